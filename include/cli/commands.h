@@ -1,0 +1,18 @@
+/* The commands. Each returns its exit status; main() shows the error, if one is set, and exits by its code.
+ */
+#pragma once
+
+#include "cli/options.h"
+
+int command_watch(const Options *options, GError **error); /* no command word, and a target */
+int command_open(const Options *options, GError **error);  /* no command word, and files */
+int command_pick(const Options *options, GError **error);  /* nothing at all */
+int command_record(const Options *options, GError **error);
+int command_stat(const Options *options, GError **error);
+int command_report(const Options *options, GError **error);
+int command_diff(const Options *options, GError **error);
+int command_export(const Options *options, GError **error);
+int command_merge(const Options *options, GError **error);
+int command_events(const Options *options, GError **error);
+int command_explain(const Options *options, GError **error);
+int command_doctor(const Options *options, GError **error);

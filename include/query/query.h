@@ -1,0 +1,101 @@
+/* Figures from a profile, as a tree of rows by columns. Screens, reports and diffs all read this.
+ * Order, folding and the cursor belong to whoever shows the rows.
+ *
+ * A query answers for the profile as it was when the query was made. Making one, and asking for children
+ * or a series, needs the profile's lock; reading rows and figures does not. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+#include "query/figure.h"
+
+/* What the children of a row are. */
+typedef enum {
+    BY_FUNCTION,
+    BY_MODULE,
+    BY_PROCESS,
+    BY_THREAD,
+    BY_TASK,
+    BY_LOOP,
+    BY_LINE,
+    BY_OBJECT,
+    BY_HOST,
+    BY_INSTRUCTION,
+    BY_CALLER, /* one step outwards from the row's function */
+    BY_CALLEE, /* one step inwards; from a row without a function, the roots of its stacks */
+} Grouping;
+
+/* Which observations count. Zeros mean all. */
+typedef struct {
+    uint32_t from_ms, to_ms;
+    ThreadId thread;     /* and the same thread under other names */
+    ThreadId process_of; /* the process of this thread */
+    ModuleId module;
+    FunctionId under; /* stacks that pass through this function */
+    ObjectId object;
+    TaskId task;
+} Scope;
+
+typedef enum {
+    COLUMN_COUNT,
+    COLUMN_TIME,  /* nanoseconds */
+    COLUMN_RATIO, /* a mean or a metric: it has no shares and no rates */
+} ColumnKind;
+
+typedef struct {
+    const char *name; /* on the command line and in CSV */
+    const char *title;
+    const char *description;
+    ColumnKind kind;
+    EventSource source;
+    bool metric;
+    bool detail; /* on screen only when asked for */
+    bool multiplexed;
+    uint64_t samples;
+} Column;
+
+typedef struct {
+    Grouping grouping;
+    uint64_t identity; /* among its siblings; the same in later queries of this profile */
+    const char *name;
+    const char *module; /* "" where that has no meaning, like file */
+    const char *file;
+    uint32_t line;
+    uint64_t address;
+    uint32_t id; /* the FunctionId, ModuleId, ThreadId, TaskId, LoopId, ObjectId, RunId or LocationId */
+    bool inlined;
+} RowKey;
+
+typedef struct Query Query;
+typedef struct Row Row;
+
+typedef struct {
+    const Row *const *rows; /* owned by the query */
+    size_t count;
+} Rows;
+
+/* `metrics` may be NULL, or ends at NULL and holds "NAME=FORMULA" to add to the built-in ones. */
+Query *query_new(const Profile *profile, const Scope *scope, const char *const *metrics, GError **error);
+void query_free(Query *query);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_free)
+
+size_t query_column_count(const Query *query);
+const Column *query_column(const Query *query, size_t column);
+bool query_find_column(const Query *query, const char *name, size_t *column, GError **error);
+/* L2 misses, or the nearest thing that the profile has. */
+size_t query_default_column(const Query *query);
+
+/* The row of everything in scope. */
+const Row *query_root(Query *query);
+Rows query_children(Query *query, const Row *row, Grouping grouping);
+
+const RowKey *row_key(const Row *row);
+Figure query_self(const Query *query, const Row *row, size_t column);
+/* With callees; recursion counts once. */
+Figure query_total(const Query *query, const Row *row, size_t column);
+
+/* Sorts by the figure, largest first and unknown last. */
+void query_sort(const Query *query, const Row **rows, size_t count, size_t column, bool by_total);
+
+/* The column over equal steps of the scope's time: per second, or the ratio itself. NAN where unknown. */
+void query_series(Query *query, size_t column, double *values, size_t steps);

@@ -1,0 +1,24 @@
+/* Sessions: a profile as an append-only stream, in a file or a pipe. hotmiss-session(5) has the format. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+typedef struct SessionWriter SessionWriter;
+
+/* Takes the descriptor over. A profile has one writer at a time. `name` is for messages. */
+SessionWriter *session_writer_new(Profile *profile, int fd, const char *name);
+/* Writes what is new since the last call. It takes the profile's lock, but not while it writes. */
+bool session_writer_flush(SessionWriter *writer, GError **error);
+/* Flushes, closes and frees. */
+bool session_writer_close(SessionWriter *writer, GError **error);
+
+/* Opens a file for a session, readable by its owner only, and keeps an existing one as PATH.old. */
+int session_create_file(const char *path, GError **error);
+
+/* Adds a session to the profile, so that several add up. It reads to the end of the stream, taking the
+ * profile's lock for each piece. Damage ends the reading, and is noted as a fact of the run. */
+bool session_read(Profile *profile, int fd, const char *name, GError **error);
+
+/* Whether a file that starts with these bytes is a session. */
+bool session_recognise(const void *start, size_t length);

@@ -1,0 +1,114 @@
+#include "base/row_set.h"
+
+#include <glib.h>
+#include <string.h>
+
+enum {
+    FIRST_SLOT_COUNT = 16
+};
+
+void row_set_init(RowSet *set, size_t row_size, size_t key_size)
+{
+    *set = (RowSet){.row_size = (uint32_t)row_size, .key_size = (uint32_t)key_size};
+    memset(row_set_extend(set, 1), 0, row_size);
+    if (key_size > 0) {
+        set->slots = g_new0(uint64_t, FIRST_SLOT_COUNT);
+        set->slot_mask = FIRST_SLOT_COUNT - 1;
+    }
+}
+
+void row_set_deinit(RowSet *set)
+{
+    g_free(set->rows);
+    g_free(set->slots);
+}
+
+void row_set_clear(RowSet *set)
+{
+    set->count = 1;
+    if (set->slots)
+        memset(set->slots, 0, ((size_t)set->slot_mask + 1) * sizeof *set->slots);
+}
+
+void *row_set_extend(RowSet *set, uint32_t count)
+{
+    const uint32_t first = set->count;
+    if (!g_uint_checked_add(&set->count, first, count))
+        g_error("a table has more than %u rows", UINT32_MAX);
+    if (set->count > set->capacity) {
+        set->capacity = (uint32_t)MIN(set->count + (uint64_t)first / 2 + 8, UINT32_MAX);
+        set->rows = g_realloc_n(set->rows, set->capacity, set->row_size);
+    }
+    return row_set_at(set, first);
+}
+
+static inline uint32_t word_at(const void *row, uint32_t offset)
+{
+    uint32_t word;
+    memcpy(&word, (const char *)row + offset, sizeof word);
+    return word;
+}
+
+static inline uint32_t hash_key(const RowSet *set, const void *key)
+{
+    uint64_t hash = 0;
+    for (uint32_t offset = 0; offset < set->key_size; offset += sizeof(uint32_t))
+        hash = ((hash >> 29 ^ hash) + word_at(key, offset)) * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint32_t)(hash >> 32);
+}
+
+static inline bool same_key(const RowSet *set, const void *a, const void *b)
+{
+    for (uint32_t offset = 0; offset < set->key_size; offset += sizeof(uint32_t))
+        if (word_at(a, offset) != word_at(b, offset))
+            return false;
+    return true;
+}
+
+/* The slot that holds the key, or the empty one where it belongs. */
+static inline uint64_t *find_slot(const RowSet *set, const void *key, uint32_t hash)
+{
+    for (uint32_t at = hash;; at++) {
+        uint64_t *slot = &set->slots[at & set->slot_mask];
+        if (*slot == 0 || (*slot >> 32 == hash && same_key(set, key, row_set_at(set, (uint32_t)*slot))))
+            return slot;
+    }
+}
+
+static void double_slots(RowSet *set)
+{
+    const uint32_t mask = set->slot_mask * 2 + 1;
+    uint64_t *slots = g_new0(uint64_t, (size_t)mask + 1);
+    for (size_t old = 0; old <= set->slot_mask; old++) {
+        if (set->slots[old] == 0)
+            continue;
+        uint64_t at = set->slots[old] >> 32;
+        while (slots[at & mask] != 0)
+            at++;
+        slots[at & mask] = set->slots[old];
+    }
+    g_free(set->slots);
+    set->slots = slots;
+    set->slot_mask = mask;
+}
+
+uint32_t row_set_find(const RowSet *set, const void *key)
+{
+    return (uint32_t)*find_slot(set, key, hash_key(set, key));
+}
+
+uint32_t row_set_add(RowSet *set, const void *row)
+{
+    const uint32_t position = set->count;
+    if (set->key_size > 0) {
+        const uint32_t hash = hash_key(set, row);
+        uint64_t *slot = find_slot(set, row, hash);
+        if (*slot != 0)
+            return (uint32_t)*slot;
+        *slot = (uint64_t)hash << 32 | position;
+        if (position > set->slot_mask / 4 * 3)
+            double_slots(set);
+    }
+    memcpy(row_set_extend(set, 1), row, set->row_size);
+    return position;
+}

@@ -1,0 +1,7 @@
+#include <stdio.h>
+
+int main(void)
+{
+    puts("hotmiss " HOTMISS_VERSION);
+    return 0;
+}

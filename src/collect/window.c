@@ -1,0 +1,5 @@
+#include "collect/window.h"
+
+void window_collect(G_GNUC_UNUSED Collector *collector, G_GNUC_UNUSED const Record *record)
+{
+}
