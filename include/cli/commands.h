@@ -16,3 +16,9 @@ int command_merge(const Options *options, GError **error);
 int command_events(const Options *options, GError **error);
 int command_explain(const Options *options, GError **error);
 int command_doctor(const Options *options, GError **error);
+
+/* command_watch on one running process, whatever target the options name. */
+int command_watch_process(const Options *options, pid_t pid, GError **error);
+
+/* One line on standard error, made printable, after "hotmiss: ". */
+void command_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
