@@ -51,6 +51,8 @@ typedef struct {
     bool metric;
     bool detail; /* on screen only when asked for */
     bool multiplexed;
+    bool share;       /* a ratio that reads as a percentage */
+    double threshold; /* a metric above this is worth a look; 0 if it has none */
     uint64_t samples;
 } Column;
 
@@ -79,6 +81,10 @@ Query *query_new(const Profile *profile, const Scope *scope, const char *const *
 void query_free(Query *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_free)
 
+const Profile *query_profile(const Query *query);
+/* How long the scope lasted. */
+double query_seconds(const Query *query);
+
 size_t query_column_count(const Query *query);
 const Column *query_column(const Query *query, size_t column);
 bool query_find_column(const Query *query, const char *name, size_t *column, GError **error);
@@ -89,10 +95,20 @@ size_t query_default_column(const Query *query);
 const Row *query_root(Query *query);
 Rows query_children(Query *query, const Row *row, Grouping grouping);
 
+/* The function's own row under the root, or NULL if it is not in scope. Needs the lock. */
+const Row *query_function_row(Query *query, FunctionId function);
+
 const RowKey *row_key(const Row *row);
 Figure query_self(const Query *query, const Row *row, size_t column);
 /* With callees; recursion counts once. */
 Figure query_total(const Query *query, const Row *row, size_t column);
+
+/* Whether the figure is surely over its column's threshold. */
+static inline bool column_flags(const Column *column, Figure figure)
+{
+    return column->threshold > 0 &&
+           figure.value - (isnan(figure.error) ? 0 : figure.error) > column->threshold;
+}
 
 /* Sorts by the figure, largest first and unknown last. */
 void query_sort(const Query *query, const Row **rows, size_t count, size_t column, bool by_total);

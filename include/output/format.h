@@ -1,0 +1,31 @@
+/* Figures as people read them. Each result is ASCII, and "-" when the figure is unknown. */
+#pragma once
+
+#include "query/compare.h"
+
+/* Returned by value: format_count(n).text lasts to the end of the statement. */
+typedef struct {
+    char text[32];
+} Formatted;
+
+Formatted format_count(double count);    /* 988, 4.1k, 61M, 1.2G: at most 4 characters and a sign */
+Formatted format_duration(double ns);    /* 850us, 12.3ms, 1.25s */
+Formatted format_number(double number);  /* 0.62, 41.3, 890k: a mean or a metric */
+Formatted format_share(double fraction); /* 61.2% */
+Formatted format_error(Figure figure);   /* 4%, relative to the value; "" if the value is 0 or unknown */
+Formatted format_ratio(double ratio);    /* 0.52x */
+
+/* Whichever of these fits the column. */
+Formatted format_value(const Column *column, double value);
+/* The same after a ~ if the column is modelled, for where no title carries the mark. */
+Formatted format_marked(const Column *column, double value);
+/* The same with + or -. */
+Formatted format_delta(const Column *column, double delta);
+/* "~L2 miss". */
+char *format_title(const Column *column);
+
+/* The verdict's name, or "new" or "vanished". */
+const char *format_verdict(const Pair *pair, Verdict verdict);
+
+/* "measured", "modelled" or "imported". */
+const char *format_source(EventSource source);

@@ -1,0 +1,90 @@
+/* Two queries side by side, as one tree: rows paired by name, and a verdict on each change.
+ * With no run A it is simply the tree of run B, so that one table serves single runs and diffs alike.
+ *
+ * Making one, and asking for children, needs the locks of its profiles; the rest does not. */
+#pragma once
+
+#include "query/query.h"
+
+typedef enum {
+    SIDE_A,
+    SIDE_B,
+    SIDE_COUNT,
+} Side;
+
+typedef struct {
+    const Row *rows[SIDE_COUNT]; /* in a diff, no A means new and no B means vanished */
+    const RowKey *key;           /* B's, or else A's */
+    uint64_t identity;           /* among its siblings; the same in later comparisons of these profiles */
+} Pair;
+
+typedef struct {
+    const Pair *const *pairs; /* owned by the comparison */
+    size_t count;
+} Pairs;
+
+typedef enum {
+    VERDICT_NONE, /* a figure or its error is unknown, or the sources differ */
+    VERDICT_NOISE,
+    VERDICT_LOWER,
+    VERDICT_HIGHER,
+} Verdict;
+
+typedef struct {
+    Figure a, b;  /* per second if the comparison is of rates */
+    Figure delta; /* b - a */
+    double ratio; /* b / a; NAN when unknown or a is 0 */
+    Verdict verdict;
+} Change;
+
+typedef struct Comparison Comparison;
+
+/* `a` may be NULL. The queries outlive the comparison, and have not been asked for children yet: in a diff,
+ * their rows of one name (a function's clones, a pool's threads) become one row. */
+Comparison *comparison_new(Query *a, Query *b);
+void comparison_free(Comparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+
+Query *comparison_query(const Comparison *comparison, Side side);
+bool comparison_is_diff(const Comparison *comparison);
+/* Whether counts are per second, because a run was watched for a while and not from start to end. */
+bool comparison_of_rates(const Comparison *comparison);
+
+/* B's columns under the same numbers, then those that only A has. */
+size_t comparison_column_count(const Comparison *comparison);
+const Column *comparison_column(const Comparison *comparison, size_t column);
+/* NULL if that side lacks it. The sides' sources may differ. */
+const Column *comparison_side_column(const Comparison *comparison, Side side, size_t column);
+bool comparison_find_column(const Comparison *comparison, const char *name, size_t *column, GError **error);
+size_t comparison_default_column(const Comparison *comparison);
+
+const Pair *comparison_root(Comparison *comparison);
+Pairs comparison_children(Comparison *comparison, const Pair *pair, Grouping grouping);
+
+/* These two also take a Pair that the caller has filled with any rows of the two queries. */
+Figure comparison_figure(const Comparison *comparison, const Pair *pair, Side side, size_t column,
+                         bool total);
+Change comparison_change(const Comparison *comparison, const Pair *pair, size_t column, bool total);
+
+/* "lower", "higher", "noise" or "". */
+const char *verdict_name(Verdict verdict);
+
+typedef enum {
+    SORT_B, /* the only figure of a single run */
+    SORT_A,
+    SORT_DELTA, /* by its size, whichever its sign */
+    SORT_RATIO,
+    SORT_VERDICT, /* higher, lower, noise; then by delta */
+    SORT_NAME,
+    SORT_MODULE,
+} SortKey;
+
+typedef struct {
+    SortKey key;
+    size_t column;
+    bool total;
+    bool inverted;
+} SortOrder;
+
+/* Largest first, or from A to Z. Unknown figures come last either way, and ties keep their order. */
+void comparison_sort(const Comparison *comparison, const Pair **pairs, size_t count, SortOrder order);
