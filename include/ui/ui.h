@@ -16,6 +16,9 @@ typedef struct {
     void (*send_input)(void *recording, const char *bytes, size_t length);
     /* A failure since the last call, such as a full disk, to show; the caller frees it. */
     char *(*take_problem)(void *recording);
+    /* Called with true before Ctrl-Z stops hotmiss, so that no thread of the target is left paused, and
+     * with false after it continues. */
+    void (*hold)(void *recording, bool held);
 } UiLive;
 
 typedef struct {
@@ -31,6 +34,10 @@ typedef struct {
 
 /* Whether there is a terminal to draw on. Redirected standard streams do not matter. */
 bool ui_available(void);
+
+/* Finds what would keep ui_run() from starting, such as a mistake in a theme, before a command is launched.
+ */
+bool ui_check(const UiConfig *config, GError **error);
 
 /* Shows the profile until the user quits or the terminal goes away, and leaves the terminal as it was. */
 bool ui_run(const UiConfig *config, GError **error);

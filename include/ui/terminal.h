@@ -1,0 +1,44 @@
+/* The user's terminal: taking it over, waiting for what happens on it, and giving it back on every way out.
+ * A process has one, so this module's state is global, like that of curses. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+typedef enum {
+    INPUT_NONE,      /* the time ran out */
+    INPUT_CHARACTER, /* code is a Unicode character */
+    INPUT_KEY,       /* code is one of curses' KEY_ values */
+    INPUT_CLICK,
+    INPUT_WHEEL,    /* code is the number of lines, negative for up */
+    INPUT_REDRAW,   /* the size changed, or a slow terminal caught up */
+    INPUT_READABLE, /* the other descriptor */
+    INPUT_SUSPEND,  /* answer with terminal_suspend() */
+    INPUT_END,      /* a signal to end, or the terminal is gone */
+} InputKind;
+
+typedef struct {
+    InputKind kind;
+    int code;
+    int x, y;
+} Input;
+
+#define TERMINAL_FOREVER UINT64_MAX
+
+bool terminal_exists(void);
+bool terminal_open(GError **error);
+void terminal_close(void);
+
+bool terminal_is_unicode(void);
+
+/* `other_fd` may be -1. */
+Input terminal_wait(uint64_t deadline_ns, int other_fd);
+/* Whether a picture drawn now would be out of date before it is seen. */
+bool terminal_is_behind(void);
+/* Sends what was drawn, without ever blocking, and returns how many bytes that takes. */
+size_t terminal_show(void);
+void terminal_repaint_all(void);
+
+/* Stops the process, and returns when it is back in the foreground. */
+void terminal_suspend(void);
