@@ -4,11 +4,15 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
+/* The fact that says why a session ends early. */
+#define FACT_DAMAGE "damage"
+
 typedef struct SessionWriter SessionWriter;
 
 /* Takes the descriptor over. A profile has one writer at a time. `name` is for messages. */
 SessionWriter *session_writer_new(Profile *profile, int fd, const char *name);
-/* Writes what is new since the last call. It takes the profile's lock, but not while it writes. */
+/* Writes what is new since the last call. It takes the profile's lock, but not while it writes.
+ * After a failure a file is still a valid session, and the next call tries again. */
 bool session_writer_flush(SessionWriter *writer, GError **error);
 /* Flushes, closes and frees. */
 bool session_writer_close(SessionWriter *writer, GError **error);
@@ -16,9 +20,22 @@ bool session_writer_close(SessionWriter *writer, GError **error);
 /* Opens a file for a session, readable by its owner only, and keeps an existing one as PATH.old. */
 int session_create_file(const char *path, GError **error);
 
+/* The whole profile as a finished session, whether or not it has a writer. Takes the profile's lock. */
+GBytes *session_encode(Profile *profile);
+/* Writes that to a file made as above, or to standard output for "-". */
+bool session_save(Profile *profile, const char *path, GError **error);
+
 /* Adds a session to the profile, so that several add up. It reads to the end of the stream, taking the
  * profile's lock for each piece. Damage ends the reading, and is noted as a fact of the run. */
 bool session_read(Profile *profile, int fd, const char *name, GError **error);
+
+/* The same in steps, for bytes that come from elsewhere. */
+typedef struct SessionReader SessionReader;
+SessionReader *session_reader_new(Profile *profile, const char *name);
+/* False once there is no use in more. */
+bool session_reader_feed(SessionReader *reader, const void *bytes, size_t length);
+/* Frees the reader. */
+bool session_reader_finish(SessionReader *reader, GError **error);
 
 /* Whether a file that starts with these bytes is a session. */
 bool session_recognise(const void *start, size_t length);

@@ -1,0 +1,145 @@
+#include "session/session.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "session/encoder.h"
+
+struct SessionWriter {
+    Profile *profile;
+    Encoder *encoder;
+    int fd;
+    char *name;
+    GString *unwritten;
+};
+
+static bool fail_to_write(const char *name, GError **error)
+{
+    const bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+    return error_fail(error, "cannot write %s: %s%s", name, g_strerror(errno),
+                      full ? "; make room, or choose another place with -o" : "");
+}
+
+/* Writes all of it, or leaves a file as it was. */
+static bool write_whole(int fd, const char *name, const char *bytes, size_t length, GError **error)
+{
+    const off_t start = lseek(fd, 0, SEEK_CUR);
+    for (size_t done = 0; done < length;) {
+        const ssize_t written = write(fd, bytes + done, length - done);
+        if (written >= 0) {
+            done += (size_t)written;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
+        } else if (errno != EINTR) {
+            fail_to_write(name, error);
+            if (done > 0 && start >= 0 && ftruncate(fd, start) == 0)
+                lseek(fd, start, SEEK_SET);
+            return false;
+        }
+    }
+    return true;
+}
+
+SessionWriter *session_writer_new(Profile *profile, int fd, const char *name)
+{
+    GArray *revisions = g_array_new(FALSE, FALSE, sizeof(Revision));
+    profile_lock(profile);
+    profile->revisions = revisions;
+    profile_unlock(profile);
+    SessionWriter *writer = g_new(SessionWriter, 1);
+    *writer = (SessionWriter){profile, encoder_new(profile, revisions), fd, g_strdup(name), g_string_new("")};
+    return writer;
+}
+
+static bool write_unwritten(SessionWriter *writer, GError **error)
+{
+    if (!write_whole(writer->fd, writer->name, writer->unwritten->str, writer->unwritten->len, error))
+        return false;
+    g_string_truncate(writer->unwritten, 0);
+    return true;
+}
+
+static bool flush(SessionWriter *writer, bool last, GError **error)
+{
+    for (bool more = true; more;) {
+        if (!write_unwritten(writer, error))
+            return false;
+        profile_lock(writer->profile);
+        more = encoder_take(writer->encoder);
+        profile_unlock(writer->profile);
+        encoder_pack(writer->encoder, last && !more, writer->unwritten);
+    }
+    return write_unwritten(writer, error);
+}
+
+bool session_writer_flush(SessionWriter *writer, GError **error)
+{
+    return flush(writer, false, error);
+}
+
+bool session_writer_close(SessionWriter *writer, GError **error)
+{
+    bool written = flush(writer, true, error);
+    if (close(writer->fd) != 0 && written)
+        written = fail_to_write(writer->name, error);
+    profile_lock(writer->profile);
+    g_clear_pointer(&writer->profile->revisions, g_array_unref);
+    profile_unlock(writer->profile);
+    encoder_free(writer->encoder);
+    g_string_free(writer->unwritten, TRUE);
+    g_free(writer->name);
+    g_free(writer);
+    return written;
+}
+
+int session_create_file(const char *path, GError **error)
+{
+    struct stat status;
+    int flags = O_CREAT | O_EXCL;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        flags = 0; /* a pipe or a device is written to, not replaced */
+    } else {
+        g_autofree char *old = g_strconcat(path, ".old", NULL);
+        if (lstat(path, &status) == 0 && rename(path, old) != 0) {
+            (void)error_fail(error, "cannot keep %s as %s: %s; choose another name", path, old,
+                             g_strerror(errno));
+            return -1;
+        }
+    }
+    const int fd = open(path, O_WRONLY | O_CLOEXEC | flags, S_IRUSR | S_IWUSR);
+    if (fd < 0)
+        (void)error_fail(error, "cannot create %s: %s; choose another place", path, g_strerror(errno));
+    return fd;
+}
+
+GBytes *session_encode(Profile *profile)
+{
+    GString *bytes = g_string_new("");
+    profile_lock(profile);
+    Encoder *encoder = encoder_new(profile, NULL);
+    for (bool more = true; more;) {
+        more = encoder_take(encoder);
+        encoder_pack(encoder, !more, bytes);
+    }
+    profile_unlock(profile);
+    encoder_free(encoder);
+    return g_string_free_to_bytes(bytes);
+}
+
+bool session_save(Profile *profile, const char *path, GError **error)
+{
+    g_autoptr(GBytes) session = session_encode(profile);
+    size_t length;
+    const char *bytes = g_bytes_get_data(session, &length);
+    if (g_str_equal(path, "-"))
+        return write_whole(STDOUT_FILENO, "standard output", bytes, length, error);
+    const int fd = session_create_file(path, error);
+    if (fd < 0)
+        return false;
+    const bool written = write_whole(fd, path, bytes, length, error);
+    return close(fd) != 0 && written ? fail_to_write(path, error) : written;
+}
