@@ -30,7 +30,7 @@ static const struct {
     {INPUT_CHARACTER, '\177', "Backspace", NULL},
 };
 
-static char *key_name(Input input)
+static char *name_of_key(Input input)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(named_keys); i++)
         if (named_keys[i].kind == input.kind && named_keys[i].code == input.code)
@@ -42,7 +42,7 @@ static char *key_name(Input input)
 
 Action action_for(Input input)
 {
-    g_autofree char *name = key_name(input);
+    g_autofree char *name = name_of_key(input);
     for (Action action = ACTION_NONE + 1; name && action < ACTION_COUNT; action++) {
         g_auto(GStrv) keys = g_strsplit(actions[action].keys, " ", -1);
         if (g_strv_contains((const char *const *)keys, name))
