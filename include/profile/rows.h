@@ -198,6 +198,8 @@ typedef enum {
 typedef struct {
     uint64_t duration_ns; /* user-mode time that the real thread took for the counted stretch */
     uint64_t pause_ns;
+    /* Accesses whose outcome rested on what the cache held before the window, which is a guess. */
+    uint32_t l1d_unsure, l2_unsure;
     ThreadId thread;
     uint32_t time_ms;
     uint32_t outcome; /* WindowOutcome */
@@ -212,6 +214,18 @@ typedef struct {
     ContextId context;
     EventId event;
 } WindowCount;
+
+/* Conflict misses of a window that agree in every detail. */
+typedef struct {
+    uint64_t misses;
+    WindowId window;
+    LocationId location;
+    ObjectId object, victim; /* what came in, and what it evicted */
+    uint32_t level;          /* CacheLevel */
+    uint32_t set;
+    uint32_t stride;   /* bytes between this instruction's misses; 0 if they are irregular */
+    uint32_t physical; /* it would miss with the pages placed at random, too */
+} Conflict;
 
 /* Machine code that holds an often seen location. */
 typedef struct {

@@ -26,11 +26,12 @@
     X(TABLE_CODE, Code, code, offsetof(Code, bytes))                  \
     X(TABLE_SOURCE_FILES, SourceFile, source_file, offsetof(SourceFile, text))
 
-#define PROFILE_TABLES(X)                              \
-    PROFILE_KEYED_TABLES(X)                            \
-    X(TABLE_OBSERVATIONS, Observation, observation, 0) \
-    X(TABLE_WINDOWS, Window, window, 0)                \
-    X(TABLE_WINDOW_COUNTS, WindowCount, window_count, 0)
+#define PROFILE_TABLES(X)                                \
+    PROFILE_KEYED_TABLES(X)                              \
+    X(TABLE_OBSERVATIONS, Observation, observation, 0)   \
+    X(TABLE_WINDOWS, Window, window, 0)                  \
+    X(TABLE_WINDOW_COUNTS, WindowCount, window_count, 0) \
+    X(TABLE_CONFLICTS, Conflict, conflict, 0)
 
 #define TABLE_CONSTANT(constant, Type, accessor, key_size) constant,
 typedef enum {

@@ -164,6 +164,8 @@ static const FieldSchema observation_fields[] = {
 static const FieldSchema window_fields[] = {
     NUMBER(Window, duration_ns),
     NUMBER(Window, pause_ns),
+    NUMBER(Window, l1d_unsure),
+    NUMBER(Window, l2_unsure),
     REQUIRED(Window, thread, TABLE_THREADS),
     NUMBER(Window, time_ms),
     CHOICE(Window, outcome, WINDOW_OUTCOME_COUNT - 1),
@@ -176,6 +178,19 @@ static const FieldSchema window_count_fields[] = {
     REQUIRED(WindowCount, stack, TABLE_STACKS),
     REQUIRED(WindowCount, context, TABLE_CONTEXTS),
     REQUIRED(WindowCount, event, TABLE_EVENTS),
+    {0},
+};
+
+static const FieldSchema conflict_fields[] = {
+    NUMBER(Conflict, misses),
+    REQUIRED(Conflict, window, TABLE_WINDOWS),
+    REQUIRED(Conflict, location, TABLE_LOCATIONS),
+    OPTIONAL(Conflict, object, TABLE_OBJECTS),
+    OPTIONAL(Conflict, victim, TABLE_OBJECTS),
+    CHOICE(Conflict, level, LEVEL_L2),
+    NUMBER(Conflict, set),
+    NUMBER(Conflict, stride),
+    CHOICE(Conflict, physical, true),
     {0},
 };
 
