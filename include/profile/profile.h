@@ -24,8 +24,9 @@ typedef struct {
     RowSet tables[TABLE_COUNT];
     GPtrArray *strings; /* of ProfileString; string 0 is empty */
     GHashTable *string_ids;
-    GArray *revisions; /* of Revision, for a session writer to take away; NULL until one asks */
-    uint64_t version;  /* grows with every change */
+    GArray *revisions;    /* of Revision, for a session writer to take away; NULL until one asks */
+    uint64_t version;     /* grows with every change */
+    uint32_t coarsenings; /* grows when old observations are merged, which moves them */
     GMutex lock;
 } Profile;
 

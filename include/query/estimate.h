@@ -10,6 +10,7 @@ typedef struct {
     double weight;                   /* a count times this is its part of the run's figure */
     double stands_for_ns;
     uint32_t from_ms, to_ms; /* where on the timeline that time lies */
+    WindowId id;
     ThreadId thread;
     uint32_t stratum; /* windows that did alike work are adjacent and share this */
 } WeightedWindow;

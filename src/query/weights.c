@@ -1,0 +1,436 @@
+/* A window stands for the user-mode time of its program that lies nearer to it than to any other. The time
+ * profile knows each function's share far better than the windows do, so these first weights are then
+ * adjusted until the windows agree with it. */
+#include "query/weights.h"
+
+enum {
+    ADJUSTMENT_ROUNDS = 20
+};
+/* A function has its share enforced from this many windows' worth of time, or when a window is all its own.
+ * Smaller ones are met too seldom to tell anything, and are pooled. */
+#define MAJOR_WINDOWS 2.0
+#define PURE_SHARE 0.75
+
+/* The processes of one name in one run. */
+typedef struct {
+    RunId run;
+    StringId name;
+    uint32_t first, end; /* of its attempts */
+    uint32_t confirmed;
+    uint32_t rest; /* the stratum of all its lesser functions */
+    double ns;
+} Program;
+
+/* A function of a program. */
+typedef struct {
+    uint32_t program;
+    FunctionId function;
+    bool replayed, has_pure_window;
+    double sampled_ns; /* all its time */
+    double covered_ns;
+    double windows_ns; /* the time that the present weights give it */
+} Stratum;
+
+/* A stratum's share of one window's time. */
+typedef struct {
+    uint32_t stratum;
+    double share;
+} Part;
+
+typedef struct {
+    uint32_t program, time_ms, outcome;
+    uint32_t first_part, end_part;
+    uint32_t stand_in; /* the nearest confirmed attempt */
+    WeightedWindow weighted;
+} Attempt;
+
+struct Weights {
+    EventId time;
+    uint32_t from_ms, to_ms;
+    RowSet programs, strata;
+    GArray *attempts; /* by program, then time */
+    GArray *parts;
+    uint32_t *program_of_thread;
+    uint32_t thread_end;
+};
+
+static const char *const reasons[WINDOW_OUTCOME_COUNT + 1] = {
+    [WINDOW_CONFIRMED] = "no window has met that code",
+    [WINDOW_DIVERGED] = "threads went another way than their replay",
+    [WINDOW_AMBIGUOUS] = "the code repeats itself too exactly to be timed",
+    [WINDOW_SYSTEM_CALL] = "system calls come too often",
+    [WINDOW_UNSUPPORTED] = "replay cannot follow some instructions or memory",
+    [WINDOW_TOO_SHORT] = "the pauses were too short",
+    [WINDOW_NOT_STOPPED] = "there was no safe moment to stop a thread",
+    [WINDOW_TRACED] = "a debugger is attached",
+    [WINDOW_REFUSED] = "ptrace is not permitted; see hotmiss doctor",
+    [WINDOW_OUTCOME_COUNT] = "processes ran without a window",
+};
+
+static Attempt *attempt_at(const Weights *weights, uint32_t position)
+{
+    return &g_array_index(weights->attempts, Attempt, position);
+}
+
+static Part *part_at(const Weights *weights, uint32_t position)
+{
+    return &g_array_index(weights->parts, Part, position);
+}
+
+static Program *program_at(const Weights *weights, uint32_t position)
+{
+    return row_set_at(&weights->programs, position);
+}
+
+static Stratum *stratum_at(const Weights *weights, uint32_t position)
+{
+    return row_set_at(&weights->strata, position);
+}
+
+static Stratum stratum_key(const Profile *profile, uint32_t program, StackId stack)
+{
+    return (Stratum){.program = program,
+                     .function = profile_outer_function(profile, profile_stack(profile, stack)->location)};
+}
+
+static void find_programs(Weights *weights, const Profile *profile)
+{
+    weights->thread_end = profile_end(profile, TABLE_THREADS);
+    weights->program_of_thread = g_new0(uint32_t, weights->thread_end);
+    for (ThreadId id = 1; id < weights->thread_end; id++) {
+        const Thread *thread = profile_thread(profile, id);
+        weights->program_of_thread[id] =
+            row_set_add(&weights->programs, &(Program){.run = thread->run, .name = thread->process_name});
+    }
+    for (uint32_t program = 1; program < weights->programs.count; program++)
+        program_at(weights, program)->rest = row_set_add(&weights->strata, &(Stratum){.program = program});
+}
+
+/* Notes which functions a window ran, and how its time divides among them. */
+static void read_counts(Weights *weights, const Profile *profile, Attempt *attempt)
+{
+    double ns = 0;
+    attempt->first_part = weights->parts->len;
+    for (uint32_t row = attempt->weighted.first_count; row < attempt->weighted.end_count; row++) {
+        const WindowCount *count = profile_window_count(profile, row);
+        if (profile_event(profile, count->event)->detail)
+            continue;
+        const Stratum key = stratum_key(profile, attempt->program, count->stack);
+        const uint32_t stratum = row_set_add(&weights->strata, &key);
+        stratum_at(weights, stratum)->replayed = true;
+        if (count->event != weights->time || count->value == 0)
+            continue;
+        uint32_t part = attempt->first_part;
+        while (part < weights->parts->len && part_at(weights, part)->stratum != stratum)
+            part++;
+        if (part == weights->parts->len)
+            g_array_append_vals(weights->parts, &(Part){.stratum = stratum}, 1);
+        part_at(weights, part)->share += (double)count->value;
+        ns += (double)count->value;
+    }
+    if (ns == 0) {
+        ns = 1;
+        g_array_append_vals(weights->parts, &(Part){program_at(weights, attempt->program)->rest, ns}, 1);
+    }
+    attempt->end_part = weights->parts->len;
+    for (uint32_t i = attempt->first_part; i < attempt->end_part; i++) {
+        Part *part = part_at(weights, i);
+        part->share /= ns;
+        if (part->share >= PURE_SHARE) {
+            stratum_at(weights, part->stratum)->has_pure_window = true;
+            attempt->weighted.stratum = part->stratum;
+        }
+    }
+}
+
+static int by_program_and_time(gconstpointer a, gconstpointer b)
+{
+    const Attempt *first = a, *second = b;
+    if (first->program != second->program)
+        return first->program < second->program ? -1 : 1;
+    return (first->time_ms > second->time_ms) - (first->time_ms < second->time_ms);
+}
+
+static void choose_stand_ins(Weights *weights, const Program *program)
+{
+    uint32_t before = UINT32_MAX, after = UINT32_MAX;
+    for (uint32_t i = program->first; i < program->end; i++) {
+        if (attempt_at(weights, i)->outcome == WINDOW_CONFIRMED)
+            before = i;
+        attempt_at(weights, i)->stand_in = before;
+    }
+    for (uint32_t i = program->end; i-- > program->first;) {
+        Attempt *attempt = attempt_at(weights, i);
+        if (attempt->outcome == WINDOW_CONFIRMED)
+            after = i;
+        if (after != UINT32_MAX && (attempt->stand_in == UINT32_MAX ||
+                                    attempt_at(weights, after)->time_ms - attempt->time_ms <
+                                        attempt->time_ms - attempt_at(weights, attempt->stand_in)->time_ms))
+            attempt->stand_in = after;
+    }
+}
+
+static void find_attempts(Weights *weights, const Profile *profile)
+{
+    const uint32_t window_end = profile_end(profile, TABLE_WINDOWS);
+    g_autofree WeightedWindow *rows = g_new0(WeightedWindow, window_end);
+    for (uint32_t row = 1; row < profile_end(profile, TABLE_WINDOW_COUNTS); row++) {
+        WeightedWindow *window = &rows[profile_window_count(profile, row)->window];
+        if (window->end_count != row)
+            window->first_count = row;
+        window->end_count = row + 1;
+    }
+    for (WindowId id = 1; id < window_end; id++) {
+        const Window *window = profile_window(profile, id);
+        if (window->time_ms < weights->from_ms || window->time_ms >= weights->to_ms)
+            continue;
+        Attempt attempt = {.program = weights->program_of_thread[window->thread],
+                           .time_ms = window->time_ms,
+                           .outcome = window->outcome,
+                           .weighted = rows[id]};
+        /* As in a session that was cut between a window and its counts. */
+        if (attempt.outcome == WINDOW_CONFIRMED && (window->duration_ns == 0 || rows[id].end_count == 0))
+            attempt.outcome = WINDOW_TOO_SHORT;
+        attempt.weighted.id = id;
+        attempt.weighted.thread = window->thread;
+        attempt.weighted.from_ms = window->time_ms;
+        attempt.weighted.to_ms = window->time_ms + 1;
+        attempt.weighted.stratum = program_at(weights, attempt.program)->rest;
+        if (attempt.outcome == WINDOW_CONFIRMED)
+            read_counts(weights, profile, &attempt);
+        g_array_append_val(weights->attempts, attempt);
+    }
+    g_array_sort(weights->attempts, by_program_and_time);
+    for (uint32_t i = 0; i < weights->attempts->len; i++) {
+        Program *program = program_at(weights, attempt_at(weights, i)->program);
+        if (program->end == 0)
+            program->first = i;
+        program->end = i + 1;
+        program->confirmed += attempt_at(weights, i)->outcome == WINDOW_CONFIRMED;
+    }
+    for (uint32_t program = 1; program < weights->programs.count; program++)
+        choose_stand_ins(weights, program_at(weights, program));
+}
+
+static const Attempt *nearest_attempt(const Weights *weights, const Program *program, uint32_t time_ms)
+{
+    uint32_t low = program->first, high = program->end - 1;
+    while (low < high) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (2 * (uint64_t)time_ms <=
+            (uint64_t)attempt_at(weights, middle)->time_ms + attempt_at(weights, middle + 1)->time_ms)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return attempt_at(weights, low);
+}
+
+static bool is_large(const Program *program, const Stratum *stratum)
+{
+    return stratum->sampled_ns * program->confirmed >= MAJOR_WINDOWS * program->ns;
+}
+
+/* The window that stands for a stratum at some time, or NULL and the reason. */
+static Attempt *find_cover(const Weights *weights, const Program *program, const Stratum *stratum,
+                           uint32_t time_ms, uint32_t *reason)
+{
+    *reason = WINDOW_OUTCOME_COUNT;
+    if (program->end == 0)
+        return NULL;
+    const Attempt *nearest = nearest_attempt(weights, program, time_ms);
+    *reason = nearest->outcome;
+    const bool pooled = nearest->outcome == WINDOW_CONFIRMED && !is_large(program, stratum);
+    return stratum->replayed || pooled ? attempt_at(weights, nearest->stand_in) : NULL;
+}
+
+/* The stratum of each observation of user-mode time, and 0 for the others. */
+static uint32_t *classify_time(Weights *weights, const Profile *profile)
+{
+    const uint32_t end = profile_end(profile, TABLE_OBSERVATIONS);
+    uint32_t *strata = g_new0(uint32_t, end);
+    for (uint32_t row = 1; row < end; row++) {
+        const Observation *observation = profile_observation(profile, row);
+        const Context *context = profile_context(profile, observation->context);
+        if (observation->event != weights->time || context->in_kernel ||
+            observation->time_ms < weights->from_ms || observation->time_ms >= weights->to_ms)
+            continue;
+        const Stratum key =
+            stratum_key(profile, weights->program_of_thread[context->thread], observation->stack);
+        strata[row] = row_set_add(&weights->strata, &key);
+        stratum_at(weights, strata[row])->sampled_ns += (double)observation->value;
+        program_at(weights, key.program)->ns += (double)observation->value;
+    }
+    return strata;
+}
+
+static void hand_out_time(Weights *weights, const Profile *profile, Estimate *estimate)
+{
+    g_autofree uint32_t *strata = classify_time(weights, profile);
+    double all_ns = 0, covered_ns = 0, uncovered_ns[G_N_ELEMENTS(reasons)] = {0};
+    for (uint32_t row = 1; row < profile_end(profile, TABLE_OBSERVATIONS); row++) {
+        if (!strata[row])
+            continue;
+        const Observation *observation = profile_observation(profile, row);
+        const double ns = (double)observation->value;
+        Stratum *stratum = stratum_at(weights, strata[row]);
+        uint32_t reason;
+        Attempt *cover = find_cover(weights, program_at(weights, stratum->program), stratum,
+                                    observation->time_ms, &reason);
+        all_ns += ns;
+        if (!cover) {
+            uncovered_ns[reason] += ns;
+            continue;
+        }
+        covered_ns += ns;
+        stratum->covered_ns += ns;
+        cover->weighted.stands_for_ns += ns;
+        cover->weighted.from_ms = MIN(cover->weighted.from_ms, observation->time_ms);
+        cover->weighted.to_ms = MAX(cover->weighted.to_ms, observation->time_ms + 1);
+    }
+    estimate->covered_share = all_ns > 0 ? covered_ns / all_ns : NAN;
+    double most_ns = 0;
+    for (size_t reason = 0; reason < G_N_ELEMENTS(reasons); reason++) {
+        if (uncovered_ns[reason] > most_ns) {
+            most_ns = uncovered_ns[reason];
+            estimate->uncovered_reason = reasons[reason];
+        }
+    }
+}
+
+static void add_up_windows(Weights *weights)
+{
+    for (uint32_t i = 1; i < weights->strata.count; i++)
+        stratum_at(weights, i)->windows_ns = 0;
+    for (uint32_t i = 0; i < weights->attempts->len; i++) {
+        const Attempt *attempt = attempt_at(weights, i);
+        for (uint32_t at = attempt->first_part; at < attempt->end_part; at++) {
+            const Part *part = part_at(weights, at);
+            stratum_at(weights, part->stratum)->windows_ns += part->share * attempt->weighted.stands_for_ns;
+        }
+    }
+}
+
+static bool is_major(const Weights *weights, const Stratum *stratum)
+{
+    return stratum->windows_ns > 0 &&
+           (stratum->has_pure_window || is_large(program_at(weights, stratum->program), stratum));
+}
+
+static void pool_lesser_functions(Weights *weights)
+{
+    add_up_windows(weights);
+    for (uint32_t i = 0; i < weights->parts->len; i++) {
+        const Stratum *stratum = stratum_at(weights, part_at(weights, i)->stratum);
+        if (!is_major(weights, stratum))
+            part_at(weights, i)->stratum = program_at(weights, stratum->program)->rest;
+    }
+    for (uint32_t i = 1; i < weights->strata.count; i++) {
+        Stratum *stratum = stratum_at(weights, i);
+        if (stratum->function && !is_major(weights, stratum)) {
+            stratum_at(weights, program_at(weights, stratum->program)->rest)->covered_ns +=
+                stratum->covered_ns;
+            stratum->covered_ns = 0;
+        }
+    }
+}
+
+/* Each round multiplies a window's weight by what its functions lack, on average. */
+static void adjust_weights(Weights *weights)
+{
+    pool_lesser_functions(weights);
+    for (int round = 0; round < ADJUSTMENT_ROUNDS; round++) {
+        add_up_windows(weights);
+        for (uint32_t i = 0; i < weights->attempts->len; i++) {
+            Attempt *attempt = attempt_at(weights, i);
+            double factor = 0;
+            for (uint32_t at = attempt->first_part; at < attempt->end_part; at++) {
+                const Part *part = part_at(weights, at);
+                const Stratum *stratum = stratum_at(weights, part->stratum);
+                if (stratum->windows_ns > 0)
+                    factor += part->share * stratum->covered_ns / stratum->windows_ns;
+            }
+            attempt->weighted.stands_for_ns *= factor;
+        }
+    }
+
+    /* Time in lesser functions that no window was seen in goes to all windows alike. */
+    add_up_windows(weights);
+    for (uint32_t id = 1; id < weights->programs.count; id++) {
+        const Program *program = program_at(weights, id);
+        const Stratum *rest = stratum_at(weights, program->rest);
+        double ns = 0;
+        for (uint32_t i = program->first; i < program->end; i++)
+            ns += attempt_at(weights, i)->weighted.stands_for_ns;
+        for (uint32_t i = program->first; rest->windows_ns == 0 && ns > 0 && i < program->end; i++)
+            attempt_at(weights, i)->weighted.stands_for_ns *= 1 + rest->covered_ns / ns;
+    }
+}
+
+static int by_stratum_and_time(gconstpointer a, gconstpointer b)
+{
+    const WeightedWindow *first = a, *second = b;
+    if (first->stratum != second->stratum)
+        return first->stratum < second->stratum ? -1 : 1;
+    return (first->id > second->id) - (first->id < second->id);
+}
+
+static void list_windows(const Weights *weights, const Profile *profile, Estimate *estimate)
+{
+    GArray *windows = g_array_new(FALSE, FALSE, sizeof(WeightedWindow));
+    for (uint32_t i = 0; i < weights->attempts->len; i++) {
+        WeightedWindow window = attempt_at(weights, i)->weighted;
+        if (window.stands_for_ns < 1)
+            continue;
+        window.weight = window.stands_for_ns / (double)profile_window(profile, window.id)->duration_ns;
+        g_array_append_val(windows, window);
+    }
+    g_array_sort(windows, by_stratum_and_time);
+    estimate->attempts = weights->attempts->len;
+    estimate->window_count = windows->len;
+    estimate->windows = (WeightedWindow *)g_array_free(windows, FALSE);
+}
+
+Weights *weights_assign(Estimate *estimate, const Profile *profile, uint32_t from_ms, uint32_t to_ms)
+{
+    Weights *weights = g_new(Weights, 1);
+    *weights = (Weights){
+        .time = profile_event_named(profile, EVENT_TIME, SOURCE_MEASURED),
+        .from_ms = from_ms,
+        .to_ms = to_ms ? to_ms : UINT32_MAX,
+        .attempts = g_array_new(FALSE, FALSE, sizeof(Attempt)),
+        .parts = g_array_new(FALSE, FALSE, sizeof(Part)),
+    };
+    row_set_init(&weights->programs, sizeof(Program), offsetof(Program, first));
+    row_set_init(&weights->strata, sizeof(Stratum), offsetof(Stratum, replayed));
+    find_programs(weights, profile);
+    find_attempts(weights, profile);
+    hand_out_time(weights, profile, estimate);
+    adjust_weights(weights);
+    list_windows(weights, profile, estimate);
+    return weights;
+}
+
+void weights_free(Weights *weights)
+{
+    if (!weights)
+        return;
+    row_set_deinit(&weights->programs);
+    row_set_deinit(&weights->strata);
+    g_array_unref(weights->attempts);
+    g_array_unref(weights->parts);
+    g_free(weights->program_of_thread);
+    g_free(weights);
+}
+
+bool weights_cover(const Weights *weights, const Profile *profile, const Observation *observation)
+{
+    const Context *context = profile_context(profile, observation->context);
+    if (context->in_kernel || context->thread >= weights->thread_end)
+        return false;
+    const Stratum key = stratum_key(profile, weights->program_of_thread[context->thread], observation->stack);
+    uint32_t reason;
+    return find_cover(weights, program_at(weights, key.program),
+                      stratum_at(weights, row_set_find(&weights->strata, &key)), observation->time_ms,
+                      &reason) != NULL;
+}
