@@ -19,7 +19,7 @@
     X(ACTION_NEXT_PANE, NULL, "Tab", "pane", "Go to the next pane or view")                                 \
     X(ACTION_PREVIOUS_PANE, NULL, "Shift-Tab", "pane", "Go to the previous pane or view")                   \
     X(ACTION_FUNCTIONS, "Views", "1", "Functions", "The table of functions, or of another grouping")        \
-    X(ACTION_CALLS, NULL, "2", "Callers", "The tree of calls, from the outermost caller in")                \
+    X(ACTION_CALLS, NULL, "2", "Calls", "The tree of calls, from the outermost caller in")                  \
     X(ACTION_FLAME, NULL, "3", "Flame", "The flame graph of the sort column")                               \
     X(ACTION_OBJECTS, NULL, "4", "Objects", "Memory objects, and the code that misses on them")             \
     X(ACTION_CONFLICTS, NULL, "5", "Conflicts", "Lines that suffer cache conflicts, and remedies")          \
@@ -30,6 +30,7 @@
     X(ACTION_SORT_RIGHT, "Columns", "> .", "sort", "Sort by the next column")                               \
     X(ACTION_SORT_LEFT, NULL, "< ,", "sort", "Sort by the previous column")                                 \
     X(ACTION_SORT, NULL, "s F6", "sort", "Choose the column to sort by")                                    \
+    X(ACTION_SORT_PART, NULL, "d", "sort by", "In a diff, sort by A, B, change, ratio or verdict")          \
     X(ACTION_INVERT, NULL, "I", "invert", "Invert the order")                                               \
     X(ACTION_EXPLAIN, NULL, "x", "explain", "Explain the sort column")                                      \
     X(ACTION_COLUMNS, NULL, "C F2", "columns", "Choose and reorder columns")                                \

@@ -33,6 +33,8 @@ GStrv canvas_wrap(const char *text, int width);
 Area area_take_top(Area *area, int height);
 Area area_take_bottom(Area *area, int height);
 Area area_take_left(Area *area, int width);
+
+Area area_centre(Area area, int width, int height);
 bool area_contains(Area area, int x, int y);
 /* Draws a frame with a title, and returns the cleared inside. */
 Area area_frame(Area area, const char *title);

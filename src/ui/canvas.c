@@ -140,6 +140,13 @@ Area area_take_left(Area *area, int width)
     return part;
 }
 
+Area area_centre(Area area, int width, int height)
+{
+    width = MIN(width, area.width);
+    height = MIN(height, area.height);
+    return (Area){area.x + (area.width - width) / 2, area.y + (area.height - height) / 3, width, height};
+}
+
 bool area_contains(Area area, int x, int y)
 {
     return x >= area.x && x < area.x + area.width && y >= area.y && y < area.y + area.height;

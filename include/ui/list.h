@@ -1,0 +1,79 @@
+/* A scrolling list or tree of items that someone else supplies and draws. The cursor, folding, searching and
+ * filtering of every view are here. Rows are remembered by identity, so they outlive the items. */
+#pragma once
+
+#include "ui/action.h"
+#include "ui/canvas.h"
+
+typedef struct List List;
+
+typedef struct {
+    const void *item;
+    uint64_t path;   /* its identity and those of its ancestors */
+    uint64_t guides; /* bit n: its ancestor n levels up has a later sibling */
+    uint32_t depth;
+    bool open, leaf;
+} ListLine;
+
+typedef struct {
+    /* Adds the items below `parent`, which is NULL for the top, in order. */
+    void (*items)(List *list, const ListLine *parent, GPtrArray *items);
+    void (*draw)(List *list, const ListLine *line, Pen *pen);
+    bool (*matches)(const void *item, const char *text);
+    uint64_t (*identity)(const void *item); /* NULL: the position */
+    bool tree;
+    bool filters_itself;
+    bool no_cursor;
+} ListOps;
+
+struct List {
+    const ListOps *ops;
+    void *owner;
+    GArray *lines;    /* of ListLine */
+    GHashTable *open; /* paths */
+    int cursor, top;
+    uint64_t cursor_path;
+    bool moved; /* until then the cursor stays on the first line, whatever comes to be there */
+    char *filter;
+    Area area;         /* where it was last drawn */
+    bool wants_centre; /* on the cursor, once the size is known */
+};
+
+void list_init(List *list, const ListOps *ops, void *owner);
+void list_deinit(List *list);
+
+/* Asks for the items again. */
+void list_load(List *list);
+/* Forgets the cursor and the folding. */
+void list_reset(List *list);
+void list_draw(List *list, Area area, bool focused);
+/* Draws the line's indentation and its fold mark, using at most half of `width`. */
+void list_draw_branch(const List *list, const ListLine *line, Pen *pen, int width);
+
+bool list_act(List *list, Action action);
+/* The wheel, or a click. Returns whether the click was on the line that already had the cursor. */
+bool list_point(List *list, Input input);
+/* Step 1 or -1 looks from beside the cursor, and 0 from the cursor itself. */
+bool list_find(List *list, const char *text, int step);
+
+void list_move(List *list, int position);
+/* Also brings the line to the middle if it is out of sight. */
+void list_jump(List *list, int position);
+/* Opens the cursor's line, and returns whether it has children. */
+bool list_expand(List *list);
+
+static inline int list_length(const List *list)
+{
+    return (int)list->lines->len;
+}
+
+static inline ListLine *list_line(const List *list, int position)
+{
+    return &g_array_index(list->lines, ListLine, position);
+}
+
+/* The cursor's item, or NULL. */
+static inline const void *list_current(const List *list)
+{
+    return list_length(list) ? list_line(list, list->cursor)->item : NULL;
+}
