@@ -1,0 +1,60 @@
+/* A module as the collector knows it: the file behind it, and what has been read from that so far. */
+#pragma once
+
+#include "collect/process_files.h"
+#include "collect/record.h"
+#include "profile/profile.h"
+#include "symbols/binary.h"
+#include "unwind/table.h"
+
+#define UNKNOWN_NAME "[unknown]"
+
+typedef enum {
+    IMAGE_FILE,
+    IMAGE_KERNEL,
+    IMAGE_GENERATED, /* anonymous code of any process; names are per process */
+} ImageKind;
+
+typedef struct Image {
+    ImageKind kind;
+    char *path, *build_id;
+    Binary *binary;     /* NULL if the file is absent or another version */
+    Binary *debug_file; /* a separate one */
+    Rights rights;      /* of the first process that was seen running it */
+    bool local;         /* the kernel: whether it is the one running here */
+    bool prepared;
+    SymbolTable *functions, *variables;
+    UnwindTable *unwind;
+    ModuleId module;
+    RowSet locations;   /* by address */
+    GHashTable *frames; /* from a symbol's name to its FrameId */
+} Image;
+
+/* Every image of a run. */
+typedef struct Images Images;
+
+Images *images_new(bool live);
+void images_free(Images *images);
+
+/* The image of an executable mapping. Opens the file at once, as it may soon be gone. */
+Image *images_for_mapping(Images *images, pid_t pid, const MappingRecord *mapping);
+Image *images_kernel(Images *images);
+
+/* Reads symbols and unwind tables, the first time. This is slow, and needs no lock. */
+void image_prepare(Image *image, const Rights *rights);
+
+typedef struct {
+    uint64_t start, end; /* equal if unknown */
+    const char *symbol;  /* mangled, or NULL */
+} FunctionExtent;
+
+FunctionExtent image_function(const Image *image, uint64_t address);
+/* What the function is called in a profile. */
+char *image_function_name(const Image *image, const FunctionExtent *function);
+/* The global variable at the address, or NULL. */
+const Symbol *image_variable(Image *image, uint64_t address);
+
+/* These need the profile's lock. */
+ModuleId image_module(Image *image, Profile *profile);
+/* `added` says whether the location is new, with only its function's name. */
+LocationId image_locate(Image *image, Profile *profile, uint64_t address, bool *added);

@@ -1,0 +1,217 @@
+#include "collect/collector.h"
+
+#include <linux/perf_event.h>
+
+#include "base/clock.h"
+#include "collect/stacks.h"
+#include "collect/window.h"
+
+struct Collector {
+    CollectorConfig config;
+    Images *images;
+    Processes *processes;
+    Stacks *stacks;
+    ProcessThread *thread; /* of the record that is being added */
+};
+
+Collector *collector_new(const CollectorConfig *config)
+{
+    Collector *collector = g_new0(Collector, 1);
+    collector->config = *config;
+    collector->images = images_new(config->live);
+    collector->processes = processes_new(config->live, collector->images);
+    collector->stacks = stacks_new(collector);
+    return collector;
+}
+
+void collector_free(Collector *collector)
+{
+    if (!collector)
+        return;
+    stacks_free(collector->stacks);
+    processes_free(collector->processes);
+    images_free(collector->images);
+    g_free(collector);
+}
+
+const CollectorConfig *collector_config(const Collector *collector)
+{
+    return &collector->config;
+}
+
+static ProcessThread *thread_of(Collector *collector, const Record *record)
+{
+    return collector->thread ? collector->thread : processes_thread(collector->processes, record);
+}
+
+static LocationId locate_in(Collector *collector, Image *image, const Rights *rights, uint64_t address)
+{
+    bool added;
+    image_prepare(image, rights);
+    return image_locate(image, collector->config.profile, address, &added);
+}
+
+LocationId collector_locate(Collector *collector, const Record *record, uint64_t address)
+{
+    Profile *profile = collector->config.profile;
+    Process *process = thread_of(collector, record)->process;
+    const Mapping *mapping = address_space_find(&process->space, address, record->time_ns);
+    if (!mapping || !mapping->image)
+        return profile_add_named_location(profile, profile_add_module(profile, UNKNOWN_NAME, NULL),
+                                          UNKNOWN_NAME, NULL, 0);
+    return locate_in(collector, mapping->image, &process->rights, address - mapping->bias);
+}
+
+static LocationId locate_in_kernel(Collector *collector, const Record *record, uint64_t address)
+{
+    const Rights rights = rights_own();
+    const Mapping *mapping =
+        address_space_find(processes_kernel_space(collector->processes), address, record->time_ns);
+    if (mapping && mapping->image)
+        return locate_in(collector, mapping->image, &rights, address - mapping->bias);
+    return locate_in(collector, images_kernel(collector->images), &rights, address);
+}
+
+const CollectedFrame *collector_unwind(Collector *collector, const Record *record, const UserState *user,
+                                       size_t *count)
+{
+    stacks_walk(collector->stacks, thread_of(collector, record), record, user);
+    return stacks_intern(collector->stacks, count);
+}
+
+static Context context_of(Collector *collector, const Record *record, G_GNUC_UNUSED uint64_t data_address)
+{
+    const CollectorConfig *config = &collector->config;
+    return (Context){.thread = process_thread_row(thread_of(collector, record), config->profile, config->run,
+                                                  record->time_ns)};
+}
+
+ContextId collector_context(Collector *collector, const Record *record, uint64_t data_address)
+{
+    const Context context = context_of(collector, record, data_address);
+    return profile_put_context(collector->config.profile, &context);
+}
+
+uint32_t collector_time_ms(const Collector *collector, const Record *record)
+{
+    const uint64_t start_ns = MIN(collector->config.start_ns, record->time_ns);
+    return (uint32_t)MIN((record->time_ns - start_ns) / NS_PER_MS, UINT32_MAX);
+}
+
+/* Puts the frames of the sample's chain on top of `stack`; those of user mode only if that is empty. */
+static StackId add_chain(Collector *collector, const Record *record, StackId stack)
+{
+    const SampleRecord *sample = &record->sample;
+    const bool unwound = stack != 0;
+    for (size_t end = sample->chain_length, start; end > 0; end = start > 0 ? start - 1 : 0) {
+        for (start = end; start > 0 && sample->chain[start - 1] < (uint64_t)PERF_CONTEXT_MAX;)
+            start--;
+        const bool in_kernel =
+            start > 0 ? sample->chain[start - 1] == (uint64_t)PERF_CONTEXT_KERNEL : sample->in_kernel;
+        for (size_t i = end; i-- > start && (in_kernel || !unwound);) {
+            if (sample->chain[i] == 0)
+                continue;
+            const uint64_t address = sample->chain[i] - (i > start);
+            const LocationId location =
+                (in_kernel ? locate_in_kernel : collector_locate)(collector, record, address);
+            stack = profile_put_stack(collector->config.profile, &(Stack){stack, location});
+        }
+    }
+    return stack;
+}
+
+/* A precise sample's own address is not that of the registers or the chain, which come a moment later. */
+static StackId end_at_sample(Collector *collector, const Record *record, StackId stack, bool top_in_same_mode)
+{
+    Profile *profile = collector->config.profile;
+    const SampleRecord *sample = &record->sample;
+    const LocationId location =
+        (sample->in_kernel ? locate_in_kernel : collector_locate)(collector, record, sample->ip);
+    const Stack top = *profile_stack(profile, stack);
+    if (top.location == location)
+        return stack;
+    return profile_put_stack(profile, &(Stack){top_in_same_mode ? top.caller : stack, location});
+}
+
+static bool chain_starts_in_kernel(const SampleRecord *sample)
+{
+    return sample->chain_length > 1 && sample->chain[0] == (uint64_t)PERF_CONTEXT_KERNEL &&
+           sample->chain[1] < (uint64_t)PERF_CONTEXT_MAX;
+}
+
+static void add_sample(Collector *collector, const Record *record)
+{
+    Profile *profile = collector->config.profile;
+    const SampleRecord *sample = &record->sample;
+    const bool unwinds = collector->config.stacks && sample->user.present;
+    if (unwinds)
+        stacks_walk(collector->stacks, collector->thread, record, &sample->user);
+    if (sample->in_kernel)
+        image_prepare(images_kernel(collector->images), &collector->thread->process->rights);
+
+    profile_lock(profile);
+    size_t count;
+    StackId stack = unwinds ? stacks_intern(collector->stacks, &count)->stack : 0;
+    if (collector->config.stacks)
+        stack = add_chain(collector, record, stack);
+    Context context = context_of(collector, record, sample->data_address);
+    context.in_kernel = sample->in_kernel;
+    Observation observation = {.value = sample->period, .event = (uint16_t)sample->event, .samples = 1};
+    observation.stack =
+        end_at_sample(collector, record, stack, sample->in_kernel == chain_starts_in_kernel(sample));
+    observation.context = profile_put_context(profile, &context);
+    observation.time_ms = collector_time_ms(collector, record);
+    profile_put_observation(profile, &observation);
+    profile_unlock(profile);
+}
+
+static void count_loss(Collector *collector, const Record *record)
+{
+    Profile *profile = collector->config.profile;
+    profile_lock(profile);
+    Run run = *profile_run(profile, collector->config.run);
+    if (record->kind == RECORD_LOST)
+        run.lost_samples += record->lost;
+    else
+        run.throttles++;
+    profile_put_run(profile, &run);
+    profile_unlock(profile);
+}
+
+void collector_add(Collector *collector, const Record *record)
+{
+    switch (record->kind) {
+    case RECORD_SAMPLE:
+        collector->thread = processes_thread(collector->processes, record);
+        add_sample(collector, record);
+        break;
+    case RECORD_WINDOW:
+        collector->thread = processes_thread(collector->processes, record);
+        profile_lock(collector->config.profile);
+        window_collect(collector, record);
+        profile_unlock(collector->config.profile);
+        break;
+    case RECORD_LOST:
+    case RECORD_THROTTLE:
+        count_loss(collector, record);
+        break;
+    default:
+        processes_update(collector->processes, record);
+    }
+    collector->thread = NULL;
+}
+
+bool collector_refine(G_GNUC_UNUSED Collector *collector, G_GNUC_UNUSED uint64_t deadline_ns)
+{
+    return true;
+}
+
+void collector_finish(Collector *collector)
+{
+    collector_refine(collector, UINT64_MAX);
+}
+
+size_t collector_stack_bytes_wanted(const Collector *collector)
+{
+    return stacks_bytes_wanted(collector->stacks);
+}

@@ -1,0 +1,249 @@
+#include "collect/image.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "symbols/debug_file.h"
+#include "symbols/name.h"
+
+#define DELETED " (deleted)"
+
+struct Images {
+    bool live;
+    GPtrArray *all;
+    GHashTable *by_identity;
+    Image *kernel, *generated;
+};
+
+typedef struct {
+    uint64_t address;
+
+    uint64_t location;
+} KnownLocation;
+
+static void image_free(gpointer data)
+{
+    Image *image = data;
+    unwind_table_free(image->unwind);
+    symbol_table_free(image->functions);
+    symbol_table_free(image->variables);
+    binary_free(image->binary);
+    binary_free(image->debug_file);
+    row_set_deinit(&image->locations);
+    g_hash_table_unref(image->frames);
+    g_free(image->path);
+    g_free(image->build_id);
+    g_free(image);
+}
+
+static Image *add_image(Images *images, ImageKind kind, const char *path)
+{
+    Image *image = g_new0(Image, 1);
+    image->kind = kind;
+    image->path = g_strdup(path);
+    image->local = images->live;
+    image->frames = g_hash_table_new(NULL, NULL);
+    row_set_init(&image->locations, sizeof(KnownLocation), sizeof(uint64_t));
+    g_ptr_array_add(images->all, image);
+    return image;
+}
+
+Images *images_new(bool live)
+{
+    Images *images = g_new0(Images, 1);
+    images->live = live;
+    images->all = g_ptr_array_new_with_free_func(image_free);
+    images->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    images->kernel = add_image(images, IMAGE_KERNEL, "[kernel]");
+    images->generated = add_image(images, IMAGE_GENERATED, "[jit]");
+    return images;
+}
+
+void images_free(Images *images)
+{
+    g_ptr_array_unref(images->all);
+    g_hash_table_unref(images->by_identity);
+    g_free(images);
+}
+
+Image *images_kernel(Images *images)
+{
+    return images->kernel;
+}
+
+/* A recording may have padded the id with zeros, or cut it to 20 bytes. */
+static bool same_build(const char *recorded, const char *found)
+{
+    const size_t common = found ? MIN(strlen(recorded), strlen(found)) : 0;
+    return common > 0 && g_ascii_strncasecmp(recorded, found, common) == 0 &&
+           recorded[common + strspn(recorded + common, "0")] == '\0';
+}
+
+static Binary *keep_if_mapped(Binary *binary, const MappingRecord *mapping, bool live)
+{
+    if (binary &&
+        (mapping->build_id ? same_build(mapping->build_id, binary_build_id(binary))
+                           : live && (!mapping->inode || binary_status(binary)->st_ino == mapping->inode)))
+        return binary;
+    binary_free(binary);
+    return NULL;
+}
+
+/* The path may by now lead to another file or to none, and may belong to another mount namespace. */
+static Binary *open_mapped(pid_t pid, const MappingRecord *mapping, const char *path, bool live)
+{
+    if (strcmp(path, "[vdso]") == 0)
+        return mapping->start > UINT32_MAX ? keep_if_mapped(binary_open_vdso(), mapping, live) : NULL;
+    if (*path != '/' || (!live && !mapping->build_id))
+        return NULL;
+    g_autofree char *rooted = g_strdup_printf("/proc/%d/root%s", pid, path);
+    g_autofree char *program = g_strdup_printf("/proc/%d/exe", pid);
+    g_autofree char *mapped = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start,
+                                              mapping->start + mapping->length);
+    const char *const candidates[] = {live ? rooted : path, path, mapped, program};
+    Binary *binary = NULL;
+    for (size_t i = 0; !binary && i < (live ? G_N_ELEMENTS(candidates) : 1); i++)
+        binary = keep_if_mapped(binary_open(open_regular(candidates[i])), mapping, live);
+    return binary;
+}
+
+static bool is_anonymous(const char *path)
+{
+    static const char *const prefixes[] = {"//anon",    "[anon",          "[heap]", "[stack",
+                                           "/dev/zero", "/anon_hugepage", "/SYSV"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(path, prefixes[i]))
+            return true;
+    return *path == '\0';
+}
+
+Image *images_for_mapping(Images *images, pid_t pid, const MappingRecord *mapping)
+{
+    if (is_anonymous(mapping->path))
+        return images->generated;
+    if (g_str_has_prefix(mapping->path, "[kernel.kallsyms]"))
+        return images->kernel;
+    g_autofree char *path = g_strdup(mapping->path);
+    if (g_str_has_suffix(path, DELETED))
+        path[strlen(path) - strlen(DELETED)] = '\0';
+    g_autofree char *identity = g_strdup_printf(
+        "%s %ju %" PRIu64 " %d %s", mapping->build_id ? mapping->build_id : "", (uintmax_t)mapping->device,
+        mapping->inode, *path == '[' && mapping->start > UINT32_MAX, path);
+    Image *image = g_hash_table_lookup(images->by_identity, identity);
+    if (image && (image->binary ? !binary_overwritten(image->binary) : !images->live))
+        return image;
+    Binary *binary = open_mapped(pid, mapping, path, images->live);
+    if (!binary && g_str_has_prefix(path, "/memfd:"))
+        return images->generated;
+    if (!binary && image && !image->binary)
+        return image;
+    image = add_image(images, IMAGE_FILE, path);
+    image->binary = binary;
+    image->build_id = g_strdup(binary ? binary_build_id(binary) : mapping->build_id);
+    g_hash_table_insert(images->by_identity, g_steal_pointer(&identity), image);
+    return image;
+}
+
+static int open_debug_candidate(const void *rights, const char *path)
+{
+    return open_as(rights, path);
+}
+
+static UnwindSection unwind_section(const Binary *binary, const char *name)
+{
+    const Section section = binary_section(binary, name);
+    return (UnwindSection){section.bytes, section.size, section.address};
+}
+
+static SymbolTable *read_symbols(const Image *image, SymbolKind kind)
+{
+    SymbolTable *table = symbol_table_new();
+    if (image->debug_file && !binary_has_section(image->binary, ".symtab"))
+        binary_add_symbols(image->debug_file, kind, table);
+    binary_add_symbols(image->binary, kind, table);
+    return table;
+}
+
+void image_prepare(Image *image, const Rights *rights)
+{
+    if (image->prepared)
+        return;
+    image->prepared = true;
+    image->rights = *rights;
+    if (image->kind == IMAGE_KERNEL && image->local)
+        image->functions = symbol_table_of_kernel();
+    if (!image->binary || binary_overwritten(image->binary))
+        return;
+    image->debug_file = debug_file_find(image->binary, image->path, open_debug_candidate, rights);
+    image->functions = read_symbols(image, SYMBOLS_CODE);
+    if (binary_is_native(image->binary))
+        image->unwind = unwind_table_new(
+            unwind_section(image->binary, ".eh_frame"), unwind_section(image->binary, ".eh_frame_hdr"),
+            unwind_section(image->debug_file ? image->debug_file : image->binary, ".debug_frame"));
+}
+
+FunctionExtent image_function(const Image *image, uint64_t address)
+{
+    const Symbol *symbol = image->functions ? symbol_table_find(image->functions, address) : NULL;
+    if (symbol && symbol->size > 0)
+        return (FunctionExtent){symbol->address, symbol->address + symbol->size, symbol->name};
+    FunctionExtent entry = {0};
+    if (image->unwind && unwind_table_function(image->unwind, address, &entry.start, &entry.end)) {
+        entry.symbol = symbol && symbol->address >= entry.start ? symbol->name : NULL;
+        return entry;
+    }
+    return symbol ? (FunctionExtent){symbol->address, symbol->address, symbol->name} : (FunctionExtent){0};
+}
+
+char *image_function_name(const Image *image, const FunctionExtent *function)
+{
+    if (function->symbol)
+        return name_demangle(function->symbol);
+    g_autofree char *module = g_path_get_basename(image->path);
+    return function->end ? g_strdup_printf("%s+0x%" PRIx64, module, function->start) : g_strdup(UNKNOWN_NAME);
+}
+
+const Symbol *image_variable(Image *image, uint64_t address)
+{
+    if (!image->variables)
+        image->variables = read_symbols(image, SYMBOLS_DATA);
+    return symbol_table_find(image->variables, address);
+}
+
+ModuleId image_module(Image *image, Profile *profile)
+{
+    if (!image->module)
+        image->module = profile_add_module(profile, image->path, image->build_id);
+    return image->module;
+}
+
+static FrameId function_frame(Image *image, Profile *profile, uint64_t address)
+{
+    const FunctionExtent extent = image_function(image, address);
+    FrameId frame = GPOINTER_TO_UINT(g_hash_table_lookup(image->frames, extent.symbol));
+    if (frame)
+        return frame;
+    g_autofree char *name = image_function_name(image, &extent);
+    const Function function = {image->module, profile_intern(profile, name)};
+    frame = profile_put_frame(profile, &(Frame){.function = profile_put_function(profile, &function)});
+    if (extent.symbol)
+        g_hash_table_insert(image->frames, (gpointer)extent.symbol, GUINT_TO_POINTER(frame));
+    return frame;
+}
+
+LocationId image_locate(Image *image, Profile *profile, uint64_t address, bool *added)
+{
+    const uint32_t known = row_set_find(&image->locations, &address);
+    *added = false;
+    if (known)
+        return (LocationId)((const KnownLocation *)row_set_at(&image->locations, known))->location;
+    Location location = {.address = address, .module = image_module(image, profile)};
+    LocationId id = profile_find_location(profile, &location);
+    if (!id) {
+        location.frame = function_frame(image, profile, address);
+        id = profile_put_location(profile, &location);
+        *added = true;
+    }
+    row_set_add(&image->locations, &(KnownLocation){address, id});
+    return id;
+}

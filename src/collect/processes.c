@@ -1,0 +1,309 @@
+#include "collect/processes.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "base/clock.h"
+#include "collect/stacks.h"
+
+#define KEPT_NS (5 * NS_PER_SECOND)
+#define RIGHTS_FRESH_NS NS_PER_SECOND
+
+typedef struct {
+    uint64_t time_ns;
+    pid_t tid;
+} Ending;
+
+struct Processes {
+    bool live;
+    Images *images;
+    GHashTable *by_pid, *by_tid;
+    GQueue endings;
+    GStringChunk *texts;
+    AddressSpace kernel;
+};
+
+static void process_free(gpointer data)
+{
+    Process *process = data;
+    address_space_deinit(&process->space);
+    g_free(process);
+}
+
+static void thread_free(gpointer data)
+{
+    ProcessThread *thread = data;
+    stack_memory_free(thread->stack);
+    g_free(thread);
+}
+
+Processes *processes_new(bool live, Images *images)
+{
+    Processes *processes = g_new0(Processes, 1);
+    processes->live = live;
+    processes->images = images;
+    processes->by_pid = g_hash_table_new_full(NULL, NULL, NULL, process_free);
+    processes->by_tid = g_hash_table_new_full(NULL, NULL, NULL, thread_free);
+    processes->texts = g_string_chunk_new(4096);
+    address_space_init(&processes->kernel);
+    return processes;
+}
+
+void processes_free(Processes *processes)
+{
+    g_hash_table_unref(processes->by_tid);
+    g_hash_table_unref(processes->by_pid);
+    g_queue_clear_full(&processes->endings, g_free);
+    g_string_chunk_free(processes->texts);
+    address_space_deinit(&processes->kernel);
+    g_free(processes);
+}
+
+AddressSpace *processes_kernel_space(Processes *processes)
+{
+    return &processes->kernel;
+}
+
+static const char *intern(Processes *processes, const char *text)
+{
+    return text ? g_string_chunk_insert_const(processes->texts, text) : NULL;
+}
+
+static void rename_to(ChangingName *name, const char *text, uint64_t time_ns)
+{
+    if (text && text != name->present)
+        *name = (ChangingName){text, name->present ? name->present : text, time_ns};
+}
+
+static const char *name_at(const ChangingName *name, uint64_t time_ns)
+{
+    return time_ns < name->changed_ns ? name->former : name->present;
+}
+
+/* NULL if unknown. */
+static const char *look_up_name(Processes *processes, pid_t pid, pid_t tid)
+{
+    if (pid == 0)
+        return intern(processes, "swapper");
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/comm", pid, tid), *name = NULL;
+    if (!processes->live || !g_file_get_contents(path, &name, NULL, NULL))
+        return NULL;
+    return intern(processes, g_strchomp(name));
+}
+
+static void drop_thread(Processes *processes, ProcessThread *thread)
+{
+    Process *process = thread->process;
+    g_hash_table_remove(processes->by_tid, GINT_TO_POINTER(thread->tid));
+    if (--process->thread_count == 0)
+        g_hash_table_remove(processes->by_pid, GINT_TO_POINTER(process->pid));
+}
+
+static Process *process_of(Processes *processes, pid_t pid)
+{
+    Process *process = g_hash_table_lookup(processes->by_pid, GINT_TO_POINTER(pid));
+    if (!process) {
+        process = g_new0(Process, 1);
+        process->pid = pid;
+        process->rights = rights_own();
+        address_space_init(&process->space);
+        g_hash_table_insert(processes->by_pid, GINT_TO_POINTER(pid), process);
+    }
+    return process;
+}
+
+static ProcessThread *thread_of(Processes *processes, pid_t pid, pid_t tid)
+{
+    ProcessThread *thread = g_hash_table_lookup(processes->by_tid, GINT_TO_POINTER(tid));
+    if (thread && thread->process->pid == pid)
+        return thread;
+    if (thread)
+        drop_thread(processes, thread);
+    /* The main thread keeps its process, whichever others come and go. */
+    if (tid != pid && !g_hash_table_contains(processes->by_tid, GINT_TO_POINTER(pid)))
+        thread_of(processes, pid, pid);
+    thread = g_new0(ProcessThread, 1);
+    thread->tid = tid;
+    thread->process = process_of(processes, pid);
+    thread->process->thread_count++;
+    g_hash_table_insert(processes->by_tid, GINT_TO_POINTER(tid), thread);
+    return thread;
+}
+
+/* A process may give up rights at any time. One that has gone keeps the last that were seen. */
+static void refresh_rights(Process *process, uint64_t time_ns)
+{
+    if (process->rights_read_ns && time_ns < process->rights_read_ns + RIGHTS_FRESH_NS)
+        return;
+    Rights rights;
+    if (rights_of_process(process->pid, &rights) || process->rights.pid != process->pid)
+        process->rights = rights;
+    process->rights_read_ns = time_ns;
+}
+
+ProcessThread *processes_thread(Processes *processes, const Record *record)
+{
+    ProcessThread *thread = thread_of(processes, record->pid, record->tid);
+    Process *process = thread->process;
+    if (!process->name.present) {
+        const char *name = look_up_name(processes, record->pid, record->pid);
+        rename_to(&process->name, name ? name : intern(processes, UNKNOWN_NAME), 0);
+    }
+    if (!thread->name.present) {
+        const char *name = look_up_name(processes, record->pid, record->tid);
+        rename_to(&thread->name, name ? name : process->name.present, 0);
+    }
+    if (processes->live)
+        refresh_rights(process, record->time_ns);
+    return thread;
+}
+
+static void add_mapping(Processes *processes, pid_t pid, const MappingRecord *record, uint64_t time_ns)
+{
+    Mapping mapping = {
+        .start = record->start,
+        .end = record->start + MIN(record->length, UINT64_MAX - record->start),
+        .mapped_ns = time_ns,
+        .path = intern(processes, g_str_has_prefix(record->path, "//anon") ? "" : record->path),
+    };
+    if (record->executable) {
+        mapping.image = images_for_mapping(processes->images, pid, record);
+        const Binary *binary = mapping.image->binary;
+        if (mapping.image->kind == IMAGE_FILE)
+            mapping.bias = record->start -
+                           (binary ? binary_code_address(binary, record->file_offset) : record->file_offset);
+    }
+    address_space_map(pid == -1 ? &processes->kernel : &thread_of(processes, pid, pid)->process->space,
+                      &mapping);
+}
+
+/* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH */
+static MappingRecord parse_maps_line(char *at)
+{
+    MappingRecord mapping = {.start = strtoull(at, &at, 16)};
+    mapping.length = strtoull(at + 1, &at, 16) - mapping.start;
+    mapping.executable = at[3] == 'x';
+    mapping.file_offset = strtoull(at + 5, &at, 16);
+    const unsigned major = (unsigned)strtoul(at, &at, 16);
+    mapping.device = makedev(major, (unsigned)strtoul(at + 1, &at, 16));
+    mapping.inode = strtoull(at, &at, 10);
+    at[strcspn(at, "\n")] = '\0';
+    mapping.path = at + strspn(at, " ");
+    return mapping;
+}
+
+/* Through a thread, as the main one may have ended. False if that one has no memory. */
+static bool read_mappings(Processes *processes, const Record *record, pid_t tid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/maps", record->pid, tid);
+    FILE *maps = fopen(path, "re");
+    if (!maps)
+        return false;
+    char *line = NULL;
+    bool any = false;
+    for (size_t room = 0; getline(&line, &room, maps) > 0; any = true) {
+        const MappingRecord mapping = parse_maps_line(line);
+        add_mapping(processes, record->pid, &mapping, record->time_ns);
+    }
+    free(line);
+    fclose(maps);
+    return any;
+}
+
+static void name_thread(ProcessThread *thread, const char *name, uint64_t time_ns)
+{
+    rename_to(&thread->name, name, time_ns);
+    if (thread->tid == thread->process->pid)
+        rename_to(&thread->process->name, name, time_ns);
+}
+
+static void read_process(Processes *processes, const Record *record)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", record->pid);
+    g_autoptr(GDir) tasks = processes->live ? g_dir_open(path, 0, NULL) : NULL;
+    bool mapped = false;
+    for (const char *entry; tasks && (entry = g_dir_read_name(tasks));) {
+        const pid_t tid = (pid_t)strtol(entry, NULL, 10);
+        name_thread(thread_of(processes, record->pid, tid), look_up_name(processes, record->pid, tid),
+                    record->time_ns);
+        mapped = mapped || read_mappings(processes, record, tid);
+    }
+}
+
+static void restart_thread(ProcessThread *thread)
+{
+    thread->ended_ns = 0;
+    g_clear_pointer(&thread->stack, stack_memory_free);
+}
+
+static void add_fork(Processes *processes, const Record *record)
+{
+    if (record->tid == record->parent.tid)
+        return;
+    ProcessThread *thread = thread_of(processes, record->pid, record->tid);
+    const ProcessThread *parent = g_hash_table_lookup(processes->by_tid, GINT_TO_POINTER(record->parent.tid));
+    restart_thread(thread);
+    if (!parent)
+        return;
+    name_thread(thread, parent->name.present, record->time_ns);
+    if (parent->process != thread->process && record->pid == record->tid) {
+        address_space_inherit(&thread->process->space, &parent->process->space, record->time_ns);
+        thread->process->rights_read_ns = 0;
+    }
+}
+
+static void add_exit(Processes *processes, const Record *record)
+{
+    ProcessThread *thread = g_hash_table_lookup(processes->by_tid, GINT_TO_POINTER(record->tid));
+    if (thread) {
+        thread->ended_ns = record->time_ns;
+        g_queue_push_tail(&processes->endings,
+                          g_memdup2(&(Ending){record->time_ns, record->tid}, sizeof(Ending)));
+    }
+    for (const Ending *oldest;
+         (oldest = g_queue_peek_head(&processes->endings)) && oldest->time_ns + KEPT_NS < record->time_ns;) {
+        thread = g_hash_table_lookup(processes->by_tid, GINT_TO_POINTER(oldest->tid));
+        if (thread && thread->ended_ns == oldest->time_ns)
+            drop_thread(processes, thread);
+        g_free(g_queue_pop_head(&processes->endings));
+    }
+}
+
+void processes_update(Processes *processes, const Record *record)
+{
+    if (record->kind == RECORD_MAPPING) {
+        add_mapping(processes, record->pid, &record->mapping, record->time_ns);
+    } else if (record->kind == RECORD_FORK) {
+        add_fork(processes, record);
+    } else if (record->kind == RECORD_EXIT) {
+        add_exit(processes, record);
+    } else if (record->kind == RECORD_PROCESS) {
+        read_process(processes, record);
+    } else {
+        ProcessThread *thread = thread_of(processes, record->pid, record->tid);
+        name_thread(thread, intern(processes, record->name), record->time_ns);
+        if (record->kind == RECORD_EXEC) {
+            restart_thread(thread);
+            address_space_clear(&thread->process->space, record->time_ns);
+            thread->process->rights_read_ns = 0;
+        }
+    }
+}
+
+ThreadId process_thread_row(ProcessThread *thread, Profile *profile, RunId run, uint64_t time_ns)
+{
+    const char *name = name_at(&thread->name, time_ns),
+               *process_name = name_at(&thread->process->name, time_ns);
+    if (!thread->row || name != thread->row_name || process_name != thread->row_process_name) {
+        Thread row = {run, (uint32_t)thread->process->pid, (uint32_t)thread->tid,
+                      profile_intern(profile, process_name), 0};
+        row.thread_name = profile_intern(profile, name);
+        thread->row = profile_put_thread(profile, &row);
+        thread->row_name = name;
+        thread->row_process_name = process_name;
+    }
+    return thread->row;
+}

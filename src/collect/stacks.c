@@ -1,0 +1,187 @@
+#include "collect/stacks.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "symbols/disassembly.h"
+#include "unwind/walk.h"
+
+enum {
+    LEAST_COPY = 16 << 10,
+    MOST_COPY = 65528,
+    ENTRY_CODE_BYTES = 64,
+};
+
+/* The thread's last stack, root first. Most of the next one is the same. */
+struct StackMemory {
+    GArray *frames; /* of UnwindFrame */
+    GArray *ids;    /* of StackId */
+    bool whole;
+    uint64_t time_ns;
+};
+
+struct Stacks {
+    Collector *collector;
+    const CollectorConfig *config;
+    atomic_size_t bytes_wanted;
+    GArray *collected; /* of CollectedFrame */
+
+    /* The last walk. */
+    ProcessThread *thread;
+    const Record *record;
+    GArray *frames; /* of UnwindFrame, innermost first */
+    bool whole;
+};
+
+Stacks *stacks_new(Collector *collector)
+{
+    Stacks *stacks = g_new0(Stacks, 1);
+    stacks->collector = collector;
+    stacks->config = collector_config(collector);
+    stacks->bytes_wanted = LEAST_COPY;
+    stacks->collected = g_array_new(FALSE, FALSE, sizeof(CollectedFrame));
+    stacks->frames = g_array_new(FALSE, FALSE, sizeof(UnwindFrame));
+    return stacks;
+}
+
+void stacks_free(Stacks *stacks)
+{
+    g_array_unref(stacks->collected);
+    g_array_unref(stacks->frames);
+    g_free(stacks);
+}
+
+static StackMemory *memory_of(ProcessThread *thread)
+{
+    if (!thread->stack) {
+        thread->stack = g_new0(StackMemory, 1);
+        thread->stack->frames = g_array_new(FALSE, FALSE, sizeof(UnwindFrame));
+        thread->stack->ids = g_array_new(FALSE, FALSE, sizeof(StackId));
+    }
+    return thread->stack;
+}
+
+void stack_memory_free(StackMemory *memory)
+{
+    if (!memory)
+        return;
+    g_array_unref(memory->frames);
+    g_array_unref(memory->ids);
+    g_free(memory);
+}
+
+static const Mapping *code_at(const Stacks *stacks, uint64_t address)
+{
+    Process *process = stacks->thread->process;
+    const Mapping *mapping = address_space_find(&process->space, address, stacks->record->time_ns);
+    if (!mapping || !mapping->image)
+        return NULL;
+    image_prepare(mapping->image, &process->rights);
+    return mapping;
+}
+
+static const UnwindRule *rule_at(void *owner, uint64_t address, G_GNUC_UNUSED bool innermost)
+{
+    static const UnwindRule none = {.kind = RULE_NONE}, root = {.kind = RULE_ROOT};
+    const Mapping *mapping = code_at(owner, address);
+    if (!mapping)
+        return NULL;
+    if (!mapping->image->unwind)
+        return &none;
+    const UnwindRule *rule = unwind_table_rule(mapping->image->unwind, address - mapping->bias);
+    /* The dynamic loader's entry point has no unwind entry. */
+    if (rule->kind == RULE_NONE &&
+        address - mapping->bias - binary_entry(mapping->image->binary) < ENTRY_CODE_BYTES)
+        return &root;
+    return rule;
+}
+
+static bool is_return_address(void *owner, uint64_t address)
+{
+    const Mapping *mapping = code_at(owner, address - 1);
+    if (!mapping || !mapping->image->binary)
+        return mapping != NULL;
+    uint8_t code[LONGEST_CALL];
+    return binary_read(mapping->image->binary, address - mapping->bias - sizeof code, code, sizeof code) &&
+           ends_with_call(code);
+}
+
+static void want_bytes(Stacks *stacks, uint64_t bytes)
+{
+    size_t wanted = stacks->bytes_wanted;
+    while (wanted < bytes && wanted < MOST_COPY)
+        wanted = MIN(2 * wanted, MOST_COPY);
+    stacks->bytes_wanted = wanted;
+}
+
+void stacks_walk(Stacks *stacks, ProcessThread *thread, const Record *record, const UserState *user)
+{
+    const uint64_t *registers = user->registers.value;
+    stacks->thread = thread;
+    stacks->record = record;
+    stacks->whole = true;
+    g_array_set_size(stacks->frames, 0);
+    if (!stacks->config->stacks) {
+        g_array_append_vals(stacks->frames, &(UnwindFrame){registers[REGISTER_IP], registers[REGISTER_SP], 0},
+                            1);
+        return;
+    }
+    const UnwindSpace space = {stacks, rule_at, is_return_address, NULL};
+    const StackCopy copy = {user->stack, user->stack_bytes, registers[REGISTER_SP]};
+    Walk walk = {.registers = user->registers, .innermost = true};
+    const WalkEnd end = unwind_walk(&walk, &space, &copy, stacks->frames);
+    if (end == WALK_CUT && walk.wanted - copy.address < MOST_COPY)
+        want_bytes(stacks, walk.wanted - copy.address + sizeof(uint64_t));
+    stacks->whole = end == WALK_ROOT;
+}
+
+/* How many frames from the root on the last walk shares with the thread's stack before it. */
+static guint shared_frames(const Stacks *stacks, const StackMemory *memory)
+{
+    const uint64_t changed_ns = stacks->thread->process->space.code_changed_ns;
+    if (memory->whole != stacks->whole || MIN(memory->time_ns, stacks->record->time_ns) <= changed_ns)
+        return 0;
+    const guint count = stacks->frames->len;
+    guint shared = 0;
+    while (shared < MIN(count, memory->frames->len) &&
+           g_array_index(memory->frames, UnwindFrame, shared).address ==
+               g_array_index(stacks->frames, UnwindFrame, count - 1 - shared).address)
+        shared++;
+    return shared;
+}
+
+const CollectedFrame *stacks_intern(Stacks *stacks, size_t *count)
+{
+    Profile *profile = stacks->config->profile;
+    StackMemory *memory = memory_of(stacks->thread);
+    const guint length = stacks->frames->len, shared = shared_frames(stacks, memory);
+    memory->whole = stacks->whole;
+    memory->time_ns = stacks->record->time_ns;
+    g_array_set_size(memory->frames, length);
+    g_array_set_size(memory->ids, length);
+    g_array_set_size(stacks->collected, length);
+
+    StackId stack = 0;
+    if (!stacks->whole)
+        stack = profile_put_stack(
+            profile, &(Stack){0, profile_add_named_location(profile, 0, TRUNCATED_NAME, NULL, 0)});
+    for (guint depth = 0; depth < length; depth++) {
+        const UnwindFrame *frame = &g_array_index(stacks->frames, UnwindFrame, length - 1 - depth);
+        StackId *id = &g_array_index(memory->ids, StackId, depth);
+        if (depth >= shared)
+            *id = profile_put_stack(
+                profile,
+                &(Stack){stack, collector_locate(stacks->collector, stacks->record, frame->address)});
+        stack = *id;
+        g_array_index(memory->frames, UnwindFrame, depth) = *frame;
+        g_array_index(stacks->collected, CollectedFrame, length - 1 - depth) =
+            (CollectedFrame){stack, frame->sp};
+    }
+    *count = length;
+    return (const CollectedFrame *)stacks->collected->data;
+}
+
+size_t stacks_bytes_wanted(const Stacks *stacks)
+{
+    return stacks->bytes_wanted;
+}

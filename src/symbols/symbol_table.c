@@ -1,0 +1,98 @@
+#include "symbols/symbol_table.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    NESTED_SYMBOLS = 8 /* how far back to look for a symbol that encloses others */
+};
+
+struct SymbolTable {
+    GArray *symbols;
+    GStringChunk *names;
+    bool sorted;
+};
+
+SymbolTable *symbol_table_new(void)
+{
+    SymbolTable *table = g_new(SymbolTable, 1);
+    *table = (SymbolTable){g_array_new(FALSE, FALSE, sizeof(Symbol)), g_string_chunk_new(4096), true};
+    return table;
+}
+
+void symbol_table_free(SymbolTable *table)
+{
+    if (!table)
+        return;
+    g_array_unref(table->symbols);
+    g_string_chunk_free(table->names);
+    g_free(table);
+}
+
+void symbol_table_add(SymbolTable *table, const Symbol *symbol)
+{
+    g_array_append_vals(table->symbols, symbol, 1);
+    table->sorted = false;
+}
+
+const char *symbol_table_keep(SymbolTable *table, const char *name)
+{
+    return g_string_chunk_insert(table->names, name);
+}
+
+/* Among aliases the best comes last: the one that a programmer would have written. */
+static int compare_symbols(gconstpointer first, gconstpointer second)
+{
+    const Symbol *a = first, *b = second;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    if (!a->size != !b->size)
+        return a->size ? 1 : -1;
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? -1 : 1;
+    const int underscores = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
+    const int length = (int)strcspn(b->name, "@") - (int)strcspn(a->name, "@");
+    return underscores ? underscores : length ? length : strcmp(b->name, a->name);
+}
+
+const Symbol *symbol_table_find(SymbolTable *table, uint64_t address)
+{
+    if (!table->sorted)
+        g_array_sort(table->symbols, compare_symbols);
+    table->sorted = true;
+    const Symbol *symbols = (const Symbol *)table->symbols->data;
+    size_t after = 0;
+    for (size_t end = table->symbols->len; after < end;) {
+        const size_t middle = (after + end) / 2;
+        if (symbols[middle].address <= address)
+            after = middle + 1;
+        else
+            end = middle;
+    }
+    for (size_t back = 1; back <= MIN(after, NESTED_SYMBOLS); back++)
+        if (address - symbols[after - back].address < symbols[after - back].size)
+            return &symbols[after - back];
+    return after > 0 && symbols[after - 1].size == 0 ? &symbols[after - 1] : NULL;
+}
+
+SymbolTable *symbol_table_of_kernel(void)
+{
+    SymbolTable *table = symbol_table_new();
+    FILE *file = fopen("/proc/kallsyms", "re");
+    if (!file)
+        return table;
+    char line[1024];
+    while (fgets(line, sizeof line, file)) {
+        char *rest;
+        const uint64_t address = strtoull(line, &rest, 16);
+        if (address == 0 || strlen(rest) < 4 || !strchr("tTwW", rest[1]) ||
+            g_str_has_prefix(rest + 3, "__pfx_"))
+            continue;
+        rest[3 + strcspn(rest + 3, "\t\n")] = '\0';
+        symbol_table_add(table, &(Symbol){address, 0, symbol_table_keep(table, rest + 3), rest[1] == 'T'});
+    }
+    fclose(file);
+    return table;
+}
