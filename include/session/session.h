@@ -2,10 +2,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "profile/facts.h"
 #include "profile/profile.h"
-
-/* The fact that says why a session ends early. */
-#define FACT_DAMAGE "damage"
 
 typedef struct SessionWriter SessionWriter;
 

@@ -1,0 +1,18 @@
+/* Other tools' recordings, recognised by their content. hotmiss-export(1) says what is kept of each. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+typedef struct {
+    const char *name; /* for messages */
+    const char *bytes;
+    size_t length;
+    atomic_size_t *bytes_done; /* for another thread to show; may be NULL */
+    bool mapped;               /* from a file, read-only, so that pages can be dropped once they are read */
+} ImportFile;
+
+/* Adds the file as a new run. No other thread may use the profile meanwhile. */
+bool import_file(Profile *profile, const ImportFile *file, GError **error);

@@ -1,0 +1,90 @@
+#include "import/importer.h"
+
+#include <string.h>
+
+enum {
+    RECOGNISED_BYTES = 1 << 20
+};
+
+/* Folded stacks come last, because they have no mark of their own. */
+static const Importer *const importers[] = {&callgrind_importer, &vtune_importer, &folded_importer};
+
+static bool starts_with(const ImportFile *file, const char *mark)
+{
+    return file->length >= strlen(mark) && memcmp(file->bytes, mark, strlen(mark)) == 0;
+}
+
+bool import_file(Profile *profile, const ImportFile *file, GError **error)
+{
+    ImportFile text = *file;
+    if (starts_with(file, "\xef\xbb\xbf")) {
+        text.bytes += 3;
+        text.length -= 3;
+    }
+    if (text.length == 0)
+        return error_fail(error, "%s is empty", file->name);
+    const ImportFile start = {file->name, text.bytes, MIN(text.length, RECOGNISED_BYTES), NULL, false};
+    for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
+        if (importers[i]->recognise(&start))
+            return importers[i]->import(profile, &text, error);
+    return error_fail(error,
+                      "%s is not a recording; hotmiss opens its sessions, perf.data and, as UTF-8 text, "
+                      "Cachegrind and Callgrind files, folded stacks and VTune's hw-events CSV",
+                      file->name);
+}
+
+RunId import_add_run(Profile *profile, const char *tool)
+{
+    return profile_add_run(profile, &(Run){.engine = profile_intern(profile, tool), .state = RUN_ENDED});
+}
+
+ContextId import_whole_run(Profile *profile, RunId run)
+{
+    const Thread thread = {.run = run, .pid = profile_run(profile, run)->pid};
+    return profile_put_context(profile, &(Context){.thread = profile_put_thread(profile, &thread)});
+}
+
+EventId import_add_event(Profile *profile, RunId run, const char *name, Event details, GError **error)
+{
+    if (profile_end(profile, TABLE_EVENTS) > PROFILE_MAX_EVENTS)
+        return error_fail(error, "there are more than %d events, which is the limit", PROFILE_MAX_EVENTS);
+    return profile_add_event(profile, run, name, details);
+}
+
+void import_note_progress(const ImportFile *file, const void *at)
+{
+    if (file->bytes_done)
+        atomic_store_explicit(file->bytes_done, (size_t)((const char *)at - file->bytes),
+                              memory_order_relaxed);
+}
+
+Lines lines_of(const ImportFile *file)
+{
+    const char line_end = memchr(file->bytes, '\n', file->length) ? '\n' : '\r';
+    return (Lines){.file = file, .at = file->bytes, .line_end = line_end, .copy = g_string_new(NULL)};
+}
+
+void lines_clear(Lines *lines)
+{
+    g_string_free(lines->copy, TRUE);
+}
+
+char *lines_next(Lines *lines)
+{
+    const char *file_end = lines->file->bytes + lines->file->length;
+    while (lines->at < file_end) {
+        const char *start = lines->start = lines->at;
+        const char *end = memchr(start, lines->line_end, (size_t)(file_end - start));
+        lines->at = end ? end + 1 : file_end;
+        lines->number++;
+        for (end = lines->at; end > start && g_ascii_isspace(end[-1]);)
+            end--;
+        while (start < end && g_ascii_isspace(*start))
+            start++;
+        if (start == end || (start[0] == '#' && (start + 1 == end || start[1] == ' ')))
+            continue;
+        import_note_progress(lines->file, start);
+        return g_string_append_len(g_string_truncate(lines->copy, 0), start, end - start)->str;
+    }
+    return NULL;
+}
