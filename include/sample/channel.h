@@ -1,0 +1,52 @@
+/* What is asked of the kernel for a set of events. A channel is one set of attributes, which the sampler
+ * opens for each thread on each CPU. */
+#pragma once
+
+#include "events/counter.h"
+#include "profile/rows.h"
+#include "sample/access.h"
+
+typedef struct {
+    Counter counter;
+    EventId event;
+    /* A sample after so many events, or else so many a second. With neither, the event is only counted. */
+    uint64_t period;
+    unsigned frequency;
+} SampledEvent;
+
+typedef struct {
+    const SampledEvent *events;
+    size_t event_count;
+    Access access;
+    TargetKind target;
+    bool stacks;
+    bool one_stack_size; /* to spare descriptors */
+    bool registers;      /* even without stacks */
+    bool data_mappings;
+    bool delayed; /* the events start switched off */
+} SamplingPlan;
+
+/* The kernel cannot change how much stack an open event copies, and an event opened later would miss the
+ * children that exist by then. So each event has a channel for each size, of which one is switched on. */
+enum {
+    STACK_SIZE_COUNT = 3
+};
+extern const uint32_t channel_stack_sizes[STACK_SIZE_COUNT];
+
+typedef struct {
+    struct perf_event_attr attr;
+    const Pmu *pmu;
+    const SampledEvent *event; /* NULL for a channel that only tracks processes and mappings */
+} Channel;
+
+/* An array of Channel. The first is on all CPUs and tracks processes. Of each event, those that copy
+ * `stack_bytes` or no stack are switched on. */
+GArray *channels_plan(const SamplingPlan *plan, uint32_t stack_bytes);
+
+/* Opens the channel, asking for less precision until the kernel agrees, and keeps what it agreed to.
+ * `open_event` is access_open_event. Returns the descriptor, or -1 and errno. */
+int channel_open(Channel *channel, pid_t tid, int cpu,
+                 int (*open_event)(struct perf_event_attr *attr, pid_t tid, int cpu));
+
+/* Where a load was served, going by a sample's data source; LEVEL_NONE if it was no load. */
+MemoryLevel channel_served_from(uint64_t data_source);

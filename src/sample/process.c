@@ -1,0 +1,103 @@
+#include "sample/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static char *read_entry(pid_t pid, const char *name, gsize *length)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+    char *text;
+    return g_file_get_contents(path, &text, length, NULL) ? text : NULL;
+}
+
+/* `label` holds the line break before it, so that a process cannot name itself like one. */
+static const char *status_field(const char *status, const char *label)
+{
+    const char *line = status ? strstr(status, label) : NULL;
+    return line ? line + strlen(label) : "";
+}
+
+GArray *process_threads(pid_t pid)
+{
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    g_autofree char *path = pid ? g_strdup_printf("/proc/%d/task", pid) : g_strdup("/proc");
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        const pid_t id = (pid_t)strtol(name, NULL, 10);
+        if (id > 0)
+            g_array_append_val(ids, id);
+    }
+    return ids;
+}
+
+static void add_once(GArray *family, GHashTable *seen, pid_t pid)
+{
+    if (g_hash_table_add(seen, GINT_TO_POINTER(pid)))
+        g_array_append_val(family, pid);
+}
+
+GArray *process_families(const pid_t *pids, size_t count)
+{
+    GArray *family = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(seen, GINT_TO_POINTER(getpid()));
+    for (size_t i = 0; i < count; i++)
+        add_once(family, seen, pids[i]);
+    for (guint next = 0; next < family->len; next++) {
+        const pid_t pid = g_array_index(family, pid_t, next);
+        g_autoptr(GArray) threads = process_threads(pid);
+        for (guint i = 0; i < threads->len; i++) {
+            g_autofree char *name = g_strdup_printf("task/%d/children", g_array_index(threads, pid_t, i));
+            g_autofree char *children = read_entry(pid, name, NULL);
+            char *rest = children;
+            for (pid_t child; rest && (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
+                add_once(family, seen, child);
+        }
+    }
+    return family;
+}
+
+pid_t process_of_thread(pid_t tid)
+{
+    g_autofree char *status = read_entry(tid, "status", NULL);
+    return (pid_t)strtol(status_field(status, "\nTgid:\t"), NULL, 10);
+}
+
+bool process_runs(pid_t pid)
+{
+    g_autofree char *status = read_entry(pid, "status", NULL);
+    /* A main thread that has left is a zombie for as long as its siblings work. */
+    return status && (*status_field(status, "\nState:\t") != 'Z' ||
+                      strtol(status_field(status, "\nThreads:\t"), NULL, 10) > 1);
+}
+
+char *process_join_arguments(char *const *arguments)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
+    GString *line = g_string_new(NULL);
+    for (char *const *word = arguments; *word; word++) {
+        g_autofree char *quoted = **word && !(*word)[strspn(*word, plain)] ? NULL : g_shell_quote(*word);
+        g_string_append_printf(line, "%s%s", word == arguments ? "" : " ", quoted ? quoted : *word);
+    }
+    return g_string_free(line, FALSE);
+}
+
+char *process_command(pid_t pid)
+{
+    gsize length = 0;
+    g_autofree char *text = read_entry(pid, "cmdline", &length);
+    while (text && length && !text[length - 1]) /* a program that rewrites its title pads it */
+        length--;
+    if (!text || !length) {
+        char *name = read_entry(pid, "comm", NULL);
+        return name ? g_strchomp(name) : g_strdup("");
+    }
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    for (char *word = text; word < text + length; word += strlen(word) + 1)
+        g_ptr_array_add(words, word);
+    if (words->len == 1)
+        return g_steal_pointer(&text);
+    g_ptr_array_add(words, NULL);
+    return process_join_arguments((char **)words->pdata);
+}

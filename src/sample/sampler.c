@@ -1,0 +1,361 @@
+#include "sample/sampler.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdatomic.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "sample/decode.h"
+#include "sample/descriptors.h"
+#include "sample/process.h"
+
+enum {
+    RING_BYTES = 2 << 20,
+    SMALL_RING_BYTES = 512 << 10, /* what the kernel grants any user for each CPU */
+    ALL_RINGS_BYTES = 64 << 20,
+    LEAST_SAMPLES_IN_RING = 6,
+    SPARE_DESCRIPTORS = 48,
+    MANY_DESCRIPTORS = 4096,
+    MOST_ATTACH_ROUNDS = 16,
+};
+#define SHRINK_AFTER_NS (500 * NS_PER_MS)
+
+struct Sampler {
+    SamplingPlan plan;
+    RecordSink sink;
+    Descriptors set;
+    struct pollfd *polled; /* one for each ring, then the caller's two */
+    guint *polled_position; /* in set.open */
+    GHashTable *followed;  /* while attaching: threads that have the events, opened or inherited */
+    bool on;
+    bool switch_again;
+    uint32_t stack_bytes;
+    uint64_t stack_needed_ns;
+    atomic_uint_least64_t clock_at_start_ns, ring_lost, hardware_lost, throttles;
+};
+
+typedef struct {
+    uint64_t count, running_ns, lost;
+} Values;
+
+static const Channel *channel_at(const Sampler *sampler, guint position)
+{
+    return &g_array_index(sampler->set.channels, Channel, position);
+}
+
+static void deliver_ibs(const Sampler *sampler, Record *record, uint64_t data_source)
+{
+    const MemoryLevel served = channel_served_from(data_source);
+    for (size_t i = 0; i < sampler->plan.event_count; i++) {
+        const SampledEvent *event = &sampler->plan.events[i];
+        record->sample.event = event->event;
+        if (event->counter.missed_level && served > event->counter.missed_level)
+            sampler->sink.add(sampler->sink.receiver, record);
+    }
+}
+
+static void visit_record(void *visitor, const struct perf_event_header *header)
+{
+    Sampler *sampler = visitor;
+    const Channel *channel = channel_at(sampler, 0);
+    if (header->type == PERF_RECORD_SAMPLE)
+        channel = descriptors_channel(&sampler->set, decode_event_id(&channel->attr, header));
+    Record record;
+    DecodeScratch scratch;
+    if (!channel || !decode_record(&channel->attr, header, &record, &scratch))
+        return;
+    if (record.kind == RECORD_SAMPLE && channel->event->counter.missed_level) {
+        deliver_ibs(sampler, &record, scratch.data_source);
+        return;
+    }
+    if (record.kind == RECORD_SAMPLE)
+        record.sample.event = channel->event->event;
+    else if (record.kind == RECORD_LOST)
+        *(header->type == PERF_RECORD_LOST ? &sampler->ring_lost : &sampler->hardware_lost) += record.lost;
+    else if (record.kind == RECORD_THROTTLE)
+        sampler->throttles++;
+    else if (record.kind == RECORD_FORK && sampler->followed)
+        g_hash_table_add(sampler->followed, GINT_TO_POINTER(record.tid));
+    sampler->sink.add(sampler->sink.receiver, &record);
+}
+
+static void switch_channels(const Sampler *sampler, bool turning_on)
+{
+    for (guint i = 0; i < sampler->set.open->len; i++) {
+        const Descriptor *descriptor = &g_array_index(sampler->set.open, Descriptor, i);
+        const Channel *channel = channel_at(sampler, descriptor->channel);
+        const uint32_t bytes = channel->attr.sample_stack_user;
+        const bool on = sampler->on && (!bytes || bytes == sampler->stack_bytes);
+        if (channel->event && on == turning_on)
+            ioctl(descriptor->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    }
+}
+
+static void apply_switches(const Sampler *sampler)
+{
+    switch_channels(sampler, false);
+    switch_channels(sampler, true);
+}
+
+void sampler_drain(Sampler *sampler)
+{
+    for (guint cpu = 0; cpu < sampler->set.cpus->len; cpu++)
+        if (sampler->set.rings[cpu].page)
+            ring_drain(&sampler->set.rings[cpu], visit_record, sampler);
+    /* A child that was being forked during a switch may have inherited the state from before it. */
+    if (sampler->switch_again && sampler->on)
+        apply_switches(sampler);
+    sampler->switch_again = false;
+}
+
+static void report_process(const Sampler *sampler, pid_t pid, uint64_t time_ns)
+{
+    sampler->sink.add(sampler->sink.receiver,
+                      &(Record){.kind = RECORD_PROCESS, .time_ns = time_ns, .pid = pid, .tid = pid});
+}
+
+/* Adds the threads that have no events yet to `opened`. A descendant that is out of reach is left out. */
+static bool attach_process(Sampler *sampler, pid_t pid, bool named, guint *opened, GError **error)
+{
+    g_autoptr(GArray) threads = process_threads(pid);
+    const uint64_t start_ns = clock_now_ns();
+    const bool known = g_hash_table_contains(sampler->followed, GINT_TO_POINTER(pid));
+    const guint opened_before = *opened;
+    sampler_drain(sampler);
+    for (guint i = 0; i < threads->len; i++) {
+        const pid_t tid = g_array_index(threads, pid_t, i);
+        if (!g_hash_table_add(sampler->followed, GINT_TO_POINTER(tid)))
+            continue;
+        g_autoptr(GError) failure = NULL;
+        const int cause = descriptors_add_thread(&sampler->set, tid, &failure);
+        if (cause && cause != ESRCH && (named || (cause != EACCES && cause != EPERM))) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+        if (!cause && ++*opened == opened_before + 1 && !known)
+            report_process(sampler, pid, start_ns);
+        sampler_drain(sampler);
+    }
+    return true;
+}
+
+/* A pid names one thread, and only its later children inherit. So this looks again until none is new. */
+static bool attach(Sampler *sampler, const GArray *pids, GError **error)
+{
+    g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
+    sampler->followed = followed;
+    bool attached = true;
+    guint opened = 1;
+    for (int round = 0; attached && opened && round < MOST_ATTACH_ROUNDS; round++) {
+        g_autoptr(GArray) family = process_families((const pid_t *)pids->data, pids->len);
+        opened = 0;
+        for (guint i = 0; attached && i < family->len; i++)
+            attached = attach_process(sampler, g_array_index(family, pid_t, i), i < pids->len, &opened, error);
+    }
+    sampler->followed = NULL;
+    if (attached && !sampler->set.open->len)
+        return error_fail(error, "process %d has ended; pick one that runs", g_array_index(pids, pid_t, 0));
+    return attached;
+}
+
+static bool open_whole_cpus(Sampler *sampler, GError **error)
+{
+    const uint64_t start_ns = clock_now_ns();
+    if (descriptors_add_thread(&sampler->set, -1, error) != 0)
+        return false;
+    g_autoptr(GArray) pids = process_threads(0);
+    for (guint i = 0; i < pids->len; i++)
+        report_process(sampler, g_array_index(pids, pid_t, i), start_ns);
+    return true;
+}
+
+static size_t count_threads(const SamplerConfig *config)
+{
+    if (config->plan.target != TARGET_ATTACHED)
+        return 1;
+    g_autoptr(GArray) family = process_families((const pid_t *)config->pids->data, config->pids->len);
+    size_t count = 0;
+    for (guint i = 0; i < family->len; i++) {
+        g_autoptr(GArray) threads = process_threads(g_array_index(family, pid_t, i));
+        count += threads->len;
+    }
+    return count;
+}
+
+/* Raises the soft limit, and tells whether a channel for each size of stack is within reason. */
+static bool descriptors_abound(const SamplerConfig *config)
+{
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+    const size_t needed =
+        count_threads(config) * config->cpus->len * (config->plan.event_count * STACK_SIZE_COUNT + 1);
+    return needed <= MANY_DESCRIPTORS && needed + SPARE_DESCRIPTORS <= files.rlim_cur;
+}
+
+static size_t choose_ring_bytes(const SamplerConfig *config)
+{
+    size_t bytes = config->plan.stacks ? RING_BYTES : SMALL_RING_BYTES;
+    while (bytes > SMALL_RING_BYTES && bytes * config->cpus->len > ALL_RINGS_BYTES)
+        bytes /= 2;
+    struct rlimit locked;
+    getrlimit(RLIMIT_MEMLOCK, &locked);
+    /* With no allowance of their own, replay's buffers must fit in the grant that ours come from. */
+    return config->plan.registers && locked.rlim_cur < (64 << 10) ? SMALL_RING_BYTES / 2 : bytes;
+}
+
+static uint32_t choose_stack_bytes(size_t wanted, size_t ring_bytes)
+{
+    size_t size = 0;
+    while (size + 1 < STACK_SIZE_COUNT && channel_stack_sizes[size] < wanted &&
+           channel_stack_sizes[size + 1] * LEAST_SAMPLES_IN_RING <= ring_bytes)
+        size++;
+    return channel_stack_sizes[size];
+}
+
+/* An event whose thread has ended is for ever ready, so the ring is then watched through another. */
+static void poll_next_descriptor(Sampler *sampler, guint cpu)
+{
+    sampler->polled[cpu] = (struct pollfd){.fd = -1, .events = POLLIN};
+    guint *position = &sampler->polled_position[cpu];
+    for (; *position < sampler->set.open->len && sampler->polled[cpu].fd < 0; ++*position) {
+        const Descriptor *descriptor = &g_array_index(sampler->set.open, Descriptor, *position);
+        if (descriptor->cpu == cpu && descriptor->channel == 0)
+            sampler->polled[cpu].fd = descriptor->fd;
+    }
+}
+
+Sampler *sampler_open(const SamplerConfig *config, GError **error)
+{
+    const size_t ring_bytes = choose_ring_bytes(config);
+    g_autoptr(Sampler) sampler = g_new0(Sampler, 1);
+    sampler->plan = config->plan;
+    sampler->plan.one_stack_size = !descriptors_abound(config);
+    sampler->sink = config->sink;
+    sampler->on = !config->plan.delayed;
+    sampler->stack_bytes = choose_stack_bytes(
+        sampler->plan.one_stack_size ? channel_stack_sizes[1] : config->stack_bytes, ring_bytes);
+    sampler->stack_needed_ns = clock_now_ns();
+    descriptors_init(&sampler->set, channels_plan(&sampler->plan, sampler->stack_bytes), config->cpus,
+                     ring_bytes);
+    const TargetKind target = config->plan.target;
+    if (target == TARGET_MACHINE    ? !open_whole_cpus(sampler, error)
+        : target == TARGET_ATTACHED ? !attach(sampler, config->pids, error)
+                                    : descriptors_add_thread(&sampler->set, g_array_index(config->pids, pid_t, 0), error) != 0)
+        return NULL;
+    sampler->polled = g_new0(struct pollfd, config->cpus->len + 2);
+    sampler->polled_position = g_new0(guint, config->cpus->len);
+    for (guint cpu = 0; cpu < config->cpus->len; cpu++)
+        poll_next_descriptor(sampler, cpu);
+    return g_steal_pointer(&sampler);
+}
+
+void sampler_free(Sampler *sampler)
+{
+    if (!sampler)
+        return;
+    descriptors_deinit(&sampler->set);
+    g_free(sampler->polled);
+    g_free(sampler->polled_position);
+    g_free(sampler);
+}
+
+void sampler_wait(Sampler *sampler, int fd, int other_fd, int timeout_ms)
+{
+    const guint rings = sampler->set.cpus->len;
+    sampler->polled[rings] = (struct pollfd){.fd = fd, .events = POLLIN};
+    sampler->polled[rings + 1] = (struct pollfd){.fd = other_fd, .events = POLLIN};
+    if (poll(sampler->polled, rings + 2, timeout_ms) <= 0)
+        return;
+    for (guint cpu = 0; cpu < rings; cpu++)
+        if (sampler->polled[cpu].revents & ~POLLIN)
+            poll_next_descriptor(sampler, cpu);
+}
+
+static Values read_values(int fd)
+{
+    Values values = {0};
+    return read(fd, &values, sizeof values) > 0 ? values : (Values){0};
+}
+
+/* The sums for each channel. */
+static Values *read_channels(const Sampler *sampler)
+{
+    Values *sums = g_new0(Values, sampler->set.channels->len);
+    for (guint i = 0; i < sampler->set.open->len; i++) {
+        const Descriptor *descriptor = &g_array_index(sampler->set.open, Descriptor, i);
+        const Values values = read_values(descriptor->fd);
+        sums[descriptor->channel].count += values.count;
+        sums[descriptor->channel].running_ns += values.running_ns;
+        sums[descriptor->channel].lost += values.lost;
+    }
+    return sums;
+}
+
+void sampler_switch(Sampler *sampler, bool on)
+{
+    if (on) {
+        g_autofree Values *sums = read_channels(sampler);
+        sampler->clock_at_start_ns = sums[0].running_ns;
+    }
+    sampler->on = on;
+    sampler->switch_again = true;
+    apply_switches(sampler);
+}
+
+void sampler_want_stack_bytes(Sampler *sampler, size_t bytes)
+{
+    if (!sampler->plan.stacks || sampler->plan.one_stack_size)
+        return;
+    const uint32_t chosen = choose_stack_bytes(bytes, sampler->set.ring_bytes);
+    const uint64_t now = clock_now_ns();
+    if (chosen < sampler->stack_bytes && now - sampler->stack_needed_ns < SHRINK_AFTER_NS)
+        return;
+    sampler->stack_needed_ns = now;
+    if (chosen == sampler->stack_bytes)
+        return;
+    sampler->stack_bytes = chosen;
+    sampler->switch_again = true;
+    apply_switches(sampler);
+}
+
+SamplerLosses sampler_totals(const Sampler *sampler, Reading *readings)
+{
+    g_autofree Values *sums = read_channels(sampler);
+    /* An event that is bound to one CPU counts as enabled wherever its thread runs. The time that the
+     * tracking channel ran is the true whole. */
+    const uint64_t whole_ns = sums[0].running_ns - MIN(sampler->clock_at_start_ns, sums[0].running_ns);
+    for (size_t i = 0; i < sampler->plan.event_count; i++) {
+        const SampledEvent *event = &sampler->plan.events[i];
+        const bool ibs = event->counter.missed_level;
+        Values total = {0};
+        for (guint position = 0; position < sampler->set.channels->len; position++) {
+            const SampledEvent *owner = channel_at(sampler, position)->event;
+            if (owner == event || (ibs && owner && owner->counter.missed_level)) {
+                total.count += sums[position].count;
+                total.running_ns += sums[position].running_ns;
+            }
+        }
+        /* Reading and switching take a moment, which is no multiplexing. */
+        const bool shared = event->counter.encodings[0].pmu && total.running_ns < whole_ns - whole_ns / 200;
+        /* IBS counts all instructions, and the clock of a whole CPU its idle time too. */
+        const bool counts_more = ibs || (event->counter.nanoseconds && sampler->plan.target == TARGET_MACHINE);
+        readings[i].count = counts_more ? 0 : total.count;
+        readings[i].enabled_ns = counts_more && !shared ? 0 : whole_ns;
+        readings[i].running_ns = shared ? total.running_ns : readings[i].enabled_ns;
+    }
+    /* The ring reports a loss only before the next record that fits, so the last may show only here. */
+    uint64_t lost = 0;
+    for (guint position = 0; position < sampler->set.channels->len; position++)
+        lost += sums[position].lost;
+    return (SamplerLosses){MAX(lost, sampler->ring_lost) + sampler->hardware_lost, sampler->throttles};
+}
+
+size_t sampler_ring_bytes(const Sampler *sampler)
+{
+    return sampler->set.ring_bytes;
+}
