@@ -5,12 +5,12 @@
 
 /* Where a load was served, nearest first. */
 typedef enum {
-    LEVEL_NONE,
-    LEVEL_L1,
-    LEVEL_L2,
-    LEVEL_LLC,
-    LEVEL_MEMORY,
-} MemoryLevel;
+    SERVED_NOWHERE,
+    SERVED_L1,
+    SERVED_L2,
+    SERVED_LLC,
+    SERVED_MEMORY,
+} ServedFrom;
 
 typedef struct {
     const Pmu *pmu; /* NULL for the kernel's software events */
@@ -28,7 +28,7 @@ typedef struct {
     bool user_only, kernel_only;
     /* If set, the encoding is AMD's IBS, which samples all instructions. Those count that are loads served
      * from beyond this level. */
-    MemoryLevel missed_level;
+    ServedFrom missed_level;
 } Counter;
 
 /* The counter borrows from the machine. */

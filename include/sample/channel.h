@@ -48,5 +48,5 @@ GArray *channels_plan(const SamplingPlan *plan, uint32_t stack_bytes);
 int channel_open(Channel *channel, pid_t tid, int cpu,
                  int (*open_event)(struct perf_event_attr *attr, pid_t tid, int cpu));
 
-/* Where a load was served, going by a sample's data source; LEVEL_NONE if it was no load. */
-MemoryLevel channel_served_from(uint64_t data_source);
+/* Where a load was served, going by a sample's data source; SERVED_NOWHERE if it was no load. */
+ServedFrom channel_served_from(uint64_t data_source);

@@ -158,33 +158,33 @@ int channel_open(Channel *channel, pid_t tid, int cpu,
     }
 }
 
-MemoryLevel channel_served_from(uint64_t data_source)
+ServedFrom channel_served_from(uint64_t data_source)
 {
     const union perf_mem_data_src source = {.val = data_source};
     if (!(source.mem_op & PERF_MEM_OP_LOAD))
-        return LEVEL_NONE;
+        return SERVED_NOWHERE;
     if (source.mem_remote)
-        return LEVEL_MEMORY;
+        return SERVED_MEMORY;
     switch (source.mem_lvl_num) {
     case PERF_MEM_LVLNUM_L1:
     case PERF_MEM_LVLNUM_LFB: /* the line was on its way for another load, which is the one that missed */
-        return LEVEL_L1;
+        return SERVED_L1;
     case PERF_MEM_LVLNUM_L2:
-        return LEVEL_L2;
+        return SERVED_L2;
     case PERF_MEM_LVLNUM_L3:
     case PERF_MEM_LVLNUM_ANY_CACHE:
-        return LEVEL_LLC;
+        return SERVED_LLC;
     case 0:
     case PERF_MEM_LVLNUM_NA:
         break;
     default:
-        return LEVEL_MEMORY;
+        return SERVED_MEMORY;
     }
     /* Before Linux 6.5, IBS filled in only the older field. */
     if (source.mem_lvl & (PERF_MEM_LVL_LOC_RAM | PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2 |
                           PERF_MEM_LVL_REM_CCE2))
-        return LEVEL_MEMORY;
+        return SERVED_MEMORY;
     if (source.mem_lvl & (PERF_MEM_LVL_L3 | PERF_MEM_LVL_REM_CCE1))
-        return LEVEL_LLC;
-    return source.mem_lvl & PERF_MEM_LVL_L2 ? LEVEL_L2 : LEVEL_L1;
+        return SERVED_LLC;
+    return source.mem_lvl & PERF_MEM_LVL_L2 ? SERVED_L2 : SERVED_L1;
 }

@@ -48,7 +48,7 @@ static const Channel *channel_at(const Sampler *sampler, guint position)
 
 static void deliver_ibs(const Sampler *sampler, Record *record, uint64_t data_source)
 {
-    const MemoryLevel served = channel_served_from(data_source);
+    const ServedFrom served = channel_served_from(data_source);
     for (size_t i = 0; i < sampler->plan.event_count; i++) {
         const SampledEvent *event = &sampler->plan.events[i];
         record->sample.event = event->event;
