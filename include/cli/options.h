@@ -52,3 +52,48 @@ typedef struct {
     bool with_source;
     char *cpu;
 } Options;
+
+/* Sets of options. Each command takes some of them. */
+typedef enum {
+    TAKES_TARGET = 1 << 0, /* what to record, and how */
+    TAKES_BASELINE = 1 << 1,
+    TAKES_OUTPUT = 1 << 2,
+    TAKES_VIEW = 1 << 3, /* what both the screen and a report can be told */
+    TAKES_METRICS = 1 << 4,
+    TAKES_TABLE = 1 << 5,
+    TAKES_FORMAT = 1 << 6,
+    TAKES_DELIMITER = 1 << 7,
+    TAKES_SUMMARY = 1 << 8,
+    TAKES_CONFLICTS = 1 << 9,
+    TAKES_FAIL_ON = 1 << 10,
+    TAKES_EXPORT = 1 << 11,
+    TAKES_CPU = 1 << 12,
+    TAKES_REMOTE = 1 << 13,
+} OptionSets;
+
+typedef struct {
+    const char *command; /* for messages: "hotmiss report" */
+    OptionSets takes;
+    bool operands_are_command; /* the first word that is no option starts the command, even without -- */
+} OptionRules;
+
+typedef enum {
+    REQUEST_RUN,
+    REQUEST_HELP,
+    REQUEST_VERSION,
+} OptionRequest;
+
+/* `arguments` ends at NULL, and its first word is skipped. Clear the options whatever the result. */
+bool options_parse(Options *options, OptionRequest *request, const OptionRules *rules, char **arguments,
+                   GError **error);
+void options_clear(Options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+bool options_name_target(const RecordOptions *record);
+const char *options_engine_name(Engines engines);
+
+/* One line for each option of these sets, for --help. */
+char *options_describe(OptionSets sets);
+
+/* Adds the words that give another hotmiss the same options of these sets. */
+void options_spell(const Options *options, OptionSets sets, GStrvBuilder *words);

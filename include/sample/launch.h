@@ -10,11 +10,19 @@
 
 typedef struct Launch Launch;
 
+/* A pseudo-terminal of the size of the real one. Its master does not block. */
+typedef struct {
+    int master, slave;
+} LaunchTerminal;
+
+bool launch_terminal_open(LaunchTerminal *terminal, GError **error);
+void launch_terminal_close(LaunchTerminal *terminal);
+
 typedef struct {
     char *const *arguments;
     char *const *environment; /* NULL for hotmiss's own */
-    /* The command gets a terminal and a session of its own; its streams that were on a terminal go there. */
-    bool own_terminal;
+    /* If set, the command gets a session of its own there, and its streams that were on a terminal go there. */
+    const LaunchTerminal *terminal;
     bool output_to_error; /* standard output is taken, so the command's goes to standard error */
     /* If set, a forked ancestor of the command calls it, and it does not return. */
     void (*become_ancestor)(void *argument);
@@ -35,8 +43,6 @@ void launch_free(Launch *launch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Launch, launch_free)
 
 pid_t launch_pid(const Launch *launch);
-/* The master of the command's own terminal, which does not block; or -1. */
-int launch_terminal_fd(const Launch *launch);
 
 /* Becomes readable when the command has ended. */
 int launch_end_fd(const Launch *launch);

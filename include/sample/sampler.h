@@ -21,8 +21,9 @@ Sampler *sampler_open(const SamplerConfig *config, GError **error);
 void sampler_free(Sampler *sampler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_free)
 
-/* Returns when a ring is half full, one of the two descriptors is readable (-1 for none), or time is up. */
-void sampler_wait(Sampler *sampler, int fd, int other_fd, int timeout_ms);
+/* Returns when a ring is half full, time is up, or one of the two descriptors is readable (-1 for none).
+ * True for the last. */
+bool sampler_wait(Sampler *sampler, int fd, int other_fd, int timeout_ms);
 /* Gives the sink what the rings hold. Losses are kept for sampler_totals() as well. */
 void sampler_drain(Sampler *sampler);
 

@@ -12,7 +12,7 @@ enum {
 };
 
 /* The largest leaves room in a 64 KiB record for the rest of a sample. */
-const uint32_t channel_stack_sizes[STACK_SIZE_COUNT] = {8 << 10, 24 << 10, 63 << 10};
+const uint32_t channel_stack_sizes[STACK_SIZE_COUNT] = {16 << 10, 32 << 10, 63 << 10};
 
 static struct perf_event_attr common_attributes(const SamplingPlan *plan)
 {

@@ -34,7 +34,6 @@ struct Launch {
     pid_t pid;
     int start[2];    /* the command sends its pid, gets a byte when it may exec, and sends errno if that fails */
     int end[2];      /* the waiter sends the wait status */
-    int terminal[2]; /* master and slave, or -1 */
 };
 
 static struct {
@@ -103,8 +102,8 @@ static bool receive_number(int fd, int *number, int flags)
 static G_NORETURN void be_command(const Launch *launch, const LaunchConfig *config)
 {
     close(launch->end[THEIRS]);
-    if (config->own_terminal) {
-        const int terminal = launch->terminal[THEIRS];
+    if (config->terminal) {
+        const int terminal = config->terminal->slave;
         setsid();
         ioctl(terminal, TIOCSCTTY, 0);
         for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
@@ -171,9 +170,9 @@ static G_NORETURN void be_waiter(const Launch *launch, const LaunchConfig *confi
     if (command == 0)
         be_command(launch, config);
     prctl(PR_SET_NAME, "hotmiss-waiter");
-    const int screen = config->own_terminal ? open("/dev/tty", O_WRONLY) : -1;
-    keep_only((int[]){launch->end[THEIRS], launch->terminal[OURS], screen});
-    if (command > 0 && config->own_terminal)
+    const int screen = config->terminal ? open("/dev/tty", O_WRONLY) : -1;
+    keep_only((int[]){launch->end[THEIRS], config->terminal ? config->terminal->master : -1, screen});
+    if (command > 0 && config->terminal)
         stand_in_for_hotmiss(command);
     int status;
     if (command > 0 && waitpid(command, &status, 0) == command)
@@ -194,7 +193,7 @@ static G_NORETURN void be_child(const Launch *launch, const LaunchConfig *config
     _exit(ERROR_FAILED);
 }
 
-static bool open_terminal(Launch *launch)
+bool launch_terminal_open(LaunchTerminal *terminal, GError **error)
 {
     struct winsize size = {.ws_row = 24, .ws_col = 80};
     const int screen = open("/dev/tty", O_RDONLY | O_CLOEXEC);
@@ -202,10 +201,19 @@ static bool open_terminal(Launch *launch)
         ioctl(screen, TIOCGWINSZ, &size);
         close(screen);
     }
-    int *ends = launch->terminal;
-    return openpty(&ends[OURS], &ends[THEIRS], NULL, NULL, &size) == 0 &&
-           fcntl(ends[OURS], F_SETFD, FD_CLOEXEC) == 0 && fcntl(ends[THEIRS], F_SETFD, FD_CLOEXEC) == 0 &&
-           fcntl(ends[OURS], F_SETFL, O_NONBLOCK) == 0;
+    if (openpty(&terminal->master, &terminal->slave, NULL, NULL, &size) != 0)
+        return error_fail(error, "cannot make a terminal for the command: %s; use hotmiss record instead",
+                          g_strerror(errno));
+    fcntl(terminal->master, F_SETFD, FD_CLOEXEC);
+    fcntl(terminal->slave, F_SETFD, FD_CLOEXEC);
+    fcntl(terminal->master, F_SETFL, O_NONBLOCK);
+    return true;
+}
+
+void launch_terminal_close(LaunchTerminal *terminal)
+{
+    close(terminal->master);
+    close(terminal->slave);
 }
 
 static void close_end(int *fd)
@@ -237,11 +245,10 @@ Launch *launch_prepare(const LaunchConfig *config, GError **error)
     *launch = (Launch){.name = g_strdup(config->arguments[0]),
                        .child_is_waiter = !config->become_ancestor,
                        .start = {-1, -1},
-                       .end = {-1, -1},
-                       .terminal = {-1, -1}};
+                       .end = {-1, -1}};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, launch->start) != 0 ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, launch->end) != 0 ||
-        (config->own_terminal && !open_terminal(launch)) || !fork_child(launch, config)) {
+        !fork_child(launch, config)) {
         (void)error_fail(error, "cannot start %s: %s; check ulimit -n and -u", launch->name, g_strerror(errno));
         return NULL;
     }
@@ -269,7 +276,6 @@ void launch_free(Launch *launch)
     for (int side = OURS; side <= THEIRS; side++) {
         close_end(&launch->start[side]);
         close_end(&launch->end[side]);
-        close_end(&launch->terminal[side]);
     }
     if (launch->child > 0)
         waitpid(launch->child, NULL, ended && launch->child_is_waiter ? 0 : WNOHANG);
@@ -280,11 +286,6 @@ void launch_free(Launch *launch)
 pid_t launch_pid(const Launch *launch)
 {
     return launch->pid;
-}
-
-int launch_terminal_fd(const Launch *launch)
-{
-    return launch->terminal[OURS];
 }
 
 int launch_end_fd(const Launch *launch)

@@ -21,7 +21,6 @@ enum {
     MANY_DESCRIPTORS = 4096,
     MOST_ATTACH_ROUNDS = 16,
 };
-#define SHRINK_AFTER_NS (500 * NS_PER_MS)
 
 struct Sampler {
     SamplingPlan plan;
@@ -33,7 +32,6 @@ struct Sampler {
     bool on;
     bool switch_again;
     uint32_t stack_bytes;
-    uint64_t stack_needed_ns;
     atomic_uint_least64_t clock_at_start_ns, ring_lost, hardware_lost, throttles;
 };
 
@@ -239,7 +237,6 @@ Sampler *sampler_open(const SamplerConfig *config, GError **error)
     sampler->on = !config->plan.delayed;
     sampler->stack_bytes = choose_stack_bytes(
         sampler->plan.one_stack_size ? channel_stack_sizes[1] : config->stack_bytes, ring_bytes);
-    sampler->stack_needed_ns = clock_now_ns();
     descriptors_init(&sampler->set, channels_plan(&sampler->plan, sampler->stack_bytes), config->cpus,
                      ring_bytes);
     const TargetKind target = config->plan.target;
@@ -264,16 +261,17 @@ void sampler_free(Sampler *sampler)
     g_free(sampler);
 }
 
-void sampler_wait(Sampler *sampler, int fd, int other_fd, int timeout_ms)
+bool sampler_wait(Sampler *sampler, int fd, int other_fd, int timeout_ms)
 {
     const guint rings = sampler->set.cpus->len;
     sampler->polled[rings] = (struct pollfd){.fd = fd, .events = POLLIN};
     sampler->polled[rings + 1] = (struct pollfd){.fd = other_fd, .events = POLLIN};
     if (poll(sampler->polled, rings + 2, timeout_ms) <= 0)
-        return;
+        return false;
     for (guint cpu = 0; cpu < rings; cpu++)
         if (sampler->polled[cpu].revents & ~POLLIN)
             poll_next_descriptor(sampler, cpu);
+    return sampler->polled[rings].revents || sampler->polled[rings + 1].revents;
 }
 
 static Values read_values(int fd)
@@ -312,10 +310,6 @@ void sampler_want_stack_bytes(Sampler *sampler, size_t bytes)
     if (!sampler->plan.stacks || sampler->plan.one_stack_size)
         return;
     const uint32_t chosen = choose_stack_bytes(bytes, sampler->set.ring_bytes);
-    const uint64_t now = clock_now_ns();
-    if (chosen < sampler->stack_bytes && now - sampler->stack_needed_ns < SHRINK_AFTER_NS)
-        return;
-    sampler->stack_needed_ns = now;
     if (chosen == sampler->stack_bytes)
         return;
     sampler->stack_bytes = chosen;

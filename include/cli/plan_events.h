@@ -1,0 +1,7 @@
+/* The part of a plan that depends on what this CPU can count. */
+#pragma once
+
+#include "cli/plan.h"
+
+/* Sets the plan's engines, events and groups from its options, machine, access, target and frequency. */
+bool plan_choose_events(Plan *plan, GError **error);

@@ -1,0 +1,127 @@
+#include "cli/ingest.h"
+
+#include <stdatomic.h>
+
+#include "base/clock.h"
+
+#define TURN_NS (50 * NS_PER_MS)
+#define REFINE_NS (5 * NS_PER_MS)
+#define READ_INTERVAL_NS (250 * NS_PER_MS)
+
+enum {
+    READ_INTERVALS_PER_COST = 100 /* thousands of threads are read less often */
+};
+
+struct Ingest {
+    IngestConfig config;
+    const CollectorConfig *where;
+    GThread *thread;
+    atomic_bool finishing;
+    Reading *readings;
+    SamplerLosses losses;
+    uint64_t next_read_ns;
+};
+
+static void add_record(void *receiver, const Record *record)
+{
+    const Ingest *ingest = receiver;
+    const bool early = record->time_ns < ingest->where->start_ns;
+    const bool counts = record->kind == RECORD_SAMPLE || record->kind == RECORD_WINDOW;
+    if (record->kind == RECORD_LOST || record->kind == RECORD_THROTTLE) /* the sampler has the full totals */
+        return;
+    if (!(early && counts && ingest->config.delayed))
+        collector_add(ingest->config.collector, record);
+}
+
+static void read_totals(Ingest *ingest)
+{
+    const uint64_t began_ns = clock_now_ns();
+    if (ingest->config.sampler)
+        ingest->losses = sampler_totals(ingest->config.sampler, ingest->readings);
+    ingest->next_read_ns = began_ns + MAX(READ_INTERVAL_NS, (clock_now_ns() - began_ns) * READ_INTERVALS_PER_COST);
+}
+
+static void publish(const Ingest *ingest, uint64_t now_ns, RunState state, int status)
+{
+    Profile *profile = ingest->where->profile;
+    profile_lock(profile);
+    Run run = *profile_run(profile, ingest->where->run);
+    run.duration_ns = now_ns - MIN(now_ns, ingest->where->start_ns);
+    run.lost_samples = ingest->losses.lost + record_queue_dropped(ingest->config.queue);
+    run.throttles = ingest->losses.throttles;
+    run.state = state;
+    run.status = (uint32_t)status;
+    profile_put_run(profile, &run);
+    for (size_t i = 0; i < ingest->config.event_count; i++)
+        profile_put_reading(profile, &ingest->readings[i]);
+    profile_unlock(profile);
+}
+
+static gpointer collect(gpointer data)
+{
+    Ingest *ingest = data;
+    bool refined = true;
+    for (uint64_t turn_end_ns = 0; !ingest->finishing;) {
+        const uint64_t now_ns = clock_now_ns();
+        const bool turn_over = now_ns >= turn_end_ns;
+        if (turn_over) {
+            if (now_ns >= ingest->next_read_ns)
+                read_totals(ingest);
+            publish(ingest, now_ns, RUN_RECORDING, 0);
+            turn_end_ns = now_ns + TURN_NS;
+        }
+        const size_t added = record_queue_deliver(ingest->config.queue, (RecordSink){add_record, ingest},
+                                                  refined ? turn_end_ns : 0);
+        if (turn_over || (!added && !refined))
+            refined = collector_refine(ingest->config.collector, clock_now_ns() + REFINE_NS);
+    }
+    return NULL;
+}
+
+Ingest *ingest_start(const IngestConfig *config)
+{
+    Ingest *ingest = g_new0(Ingest, 1);
+    ingest->config = *config;
+    ingest->where = collector_config(config->collector);
+    ingest->readings = g_new(Reading, config->event_count);
+    for (size_t i = 0; i < config->event_count; i++)
+        ingest->readings[i] = (Reading){.run = ingest->where->run, .event = config->events[i].event};
+    ingest->thread = g_thread_new("collector", collect, ingest);
+    return ingest;
+}
+
+/* An event that was only counted has no samples to place it by, and so gets one row for the whole run. */
+static void observe_counts(const Ingest *ingest)
+{
+    Profile *profile = ingest->where->profile;
+    profile_lock(profile);
+    const Run run = *profile_run(profile, ingest->where->run);
+    for (size_t i = 0; i < ingest->config.event_count; i++) {
+        const SampledEvent *event = &ingest->config.events[i];
+        if (event->period || event->frequency)
+            continue;
+        const Stack stack = {.location = profile_add_named_location(profile, 0, "[whole run]", NULL, 0)};
+        const Thread thread = {ingest->where->run, run.pid, run.pid, run.command, run.command};
+        Observation observation = {.value = ingest->readings[i].count, .event = (uint16_t)event->event};
+        observation.stack = profile_put_stack(profile, &stack);
+        observation.context =
+            profile_put_context(profile, &(Context){.thread = profile_put_thread(profile, &thread)});
+        profile_put_observation(profile, &observation);
+    }
+    profile_unlock(profile);
+}
+
+void ingest_finish(Ingest *ingest, uint64_t end_ns, RunState state, int status)
+{
+    ingest->finishing = true;
+    record_queue_close(ingest->config.queue);
+    g_thread_join(ingest->thread);
+    read_totals(ingest);
+    while (record_queue_deliver(ingest->config.queue, (RecordSink){add_record, ingest}, UINT64_MAX)) {
+    }
+    observe_counts(ingest);
+    publish(ingest, end_ns, state, status);
+    collector_finish(ingest->config.collector);
+    g_free(ingest->readings);
+    g_free(ingest);
+}

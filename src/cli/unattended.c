@@ -1,0 +1,126 @@
+#include "cli/unattended.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+
+enum {
+    PROBLEM_CHECK_MS = 200
+};
+
+static sigset_t ending_signals(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        struct sigaction action;
+        /* A shell makes its background jobs ignore SIGINT, and scripts stop recorders with it all the same. */
+        if (numbers[i] == SIGINT || (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN))
+            sigaddset(&set, numbers[i]);
+    }
+    return set;
+}
+
+void unattended_hold_signals(void)
+{
+    const sigset_t set = ending_signals();
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+static bool is_ignored(int number)
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+static void answer_signal(Job *job, const RecordOptions *options, int fd)
+{
+    struct signalfd_siginfo received;
+    if (read(fd, &received, sizeof received) != sizeof received)
+        return;
+    const int number = (int)received.ssi_signo;
+    /* The terminal signals the whole process group, so the command has that one already. */
+    const bool from_terminal = received.ssi_code == SI_KERNEL && (number != SIGHUP || getsid(0) != getpid());
+    if (!options->command || options->ssh_hosts || (is_ignored(number) && !from_terminal))
+        job_stop(job);
+    else
+        job_wind_down(job, from_terminal ? 0 : number);
+}
+
+bool unattended_run(Job *job, const RecordOptions *options, Saver *saver, int reader_fd, int *status,
+                    GError **error)
+{
+    if (!job_begin(job, error))
+        return false;
+    const sigset_t set = ending_signals();
+    struct pollfd waited[] = {
+        {job_done_fd(job), POLLIN, 0},
+        {signalfd(-1, &set, SFD_CLOEXEC), POLLIN, 0},
+        {reader_fd, 0, 0},
+    };
+    while (poll(waited, G_N_ELEMENTS(waited), PROBLEM_CHECK_MS) < 0 || !waited[0].revents) {
+        if (waited[1].revents)
+            answer_signal(job, options, waited[1].fd);
+        if (waited[2].revents) {
+            waited[2].fd = -1;
+            job_stop(job);
+        }
+        g_autofree char *problem = saver ? saver_take_problem(saver) : NULL;
+        if (problem && options->command) /* which is no reason to harm it */
+            command_say("%s. The command runs on, and hotmiss keeps trying", problem);
+        else if (problem)
+            job_stop(job);
+    }
+    close(waited[1].fd);
+    return job_finish(job, status, error);
+}
+
+void unattended_warn(const Profile *profile)
+{
+    uint64_t lost = 0, throttles = 0;
+    for (RunId run = 1; run < profile_end(profile, TABLE_RUNS); run++) {
+        lost += profile_run(profile, run)->lost_samples;
+        throttles += profile_run(profile, run)->throttles;
+    }
+    if (lost)
+        command_say("lost %" PRIu64 " samples; sample less often (-F, -c), use --no-stacks, or raise ulimit -l",
+                    lost);
+    if (throttles)
+        command_say("the kernel throttled sampling %" PRIu64 " times; sample less often (-F, -c)", throttles);
+}
+
+static const char *rank(void)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_getenv(names[i]))
+            return g_getenv(names[i]);
+    return "0";
+}
+
+char *unattended_expand_name(const char *pattern, pid_t pid, GError **error)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    for (const char *at = pattern; *at; at++) {
+        if (*at != '%' || *++at == '%') {
+            g_string_append_c(name, *at);
+        } else if (*at == 'h' || *at == 'r') {
+            g_string_append(name, *at == 'h' ? g_get_host_name() : rank());
+        } else if (*at == 'p') {
+            g_string_append_printf(name, "%d", pid ? pid : getpid());
+        } else {
+            (void)error_set(error, ERROR_USAGE,
+                            "cannot expand -o '%s'; write %%h for the host, %%p for the pid, %%r for the rank "
+                            "or %%%% for a percent sign",
+                            pattern);
+            return NULL;
+        }
+    }
+    return g_string_free(g_steal_pointer(&name), FALSE);
+}
