@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "profile/profile.h"
 #include "sample/channel.h"
 
 typedef enum {

@@ -5,11 +5,7 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
-/* Reading past the end gives zeros and sets `overrun`. */
-typedef struct {
-    const uint8_t *at, *end;
-    bool overrun;
-} Reader;
+#include "base/bytes.h"
 
 static const uint8_t perf_register[REGISTER_COUNT] = {
     PERF_REG_X86_AX,  PERF_REG_X86_DX,  PERF_REG_X86_CX,  PERF_REG_X86_BX,  PERF_REG_X86_SI,
@@ -35,57 +31,37 @@ static size_t count_bits(uint64_t bits)
     return (size_t)__builtin_popcountll(bits);
 }
 
-static Reader read_body(const struct perf_event_header *header)
+static ByteReader read_body(const struct perf_event_header *header)
 {
     const uint8_t *start = (const uint8_t *)header;
     const bool whole = header->size >= sizeof *header;
-    return (Reader){start + sizeof *header, start + (whole ? header->size : sizeof *header), !whole};
+    return (ByteReader){start + sizeof *header, start + (whole ? header->size : sizeof *header), !whole};
 }
 
-static const void *take(Reader *reader, uint64_t count, size_t size)
+static uint64_t take_word_if(ByteReader *reader, uint64_t present)
 {
-    if (count > (size_t)(reader->end - reader->at) / size) {
-        reader->overrun = true;
-        return NULL;
-    }
-    const void *start = reader->at;
-    reader->at += count * size;
-    return start;
+    return present ? bytes_number(reader, 8) : 0;
 }
 
-static uint64_t take_number(Reader *reader, size_t size)
+static pid_t take_pid(ByteReader *reader)
 {
-    uint64_t value = 0;
-    const void *bytes = take(reader, size, 1);
-    if (bytes)
-        memcpy(&value, bytes, size);
-    return value;
+    return (pid_t)bytes_number(reader, 4);
 }
 
-static uint64_t take_word_if(Reader *reader, uint64_t present)
-{
-    return present ? take_number(reader, 8) : 0;
-}
-
-static pid_t take_pid(Reader *reader)
-{
-    return (pid_t)take_number(reader, 4);
-}
-
-static void take_thread(Reader *reader, Record *record)
+static void take_thread(ByteReader *reader, Record *record)
 {
     record->pid = take_pid(reader);
     record->tid = take_pid(reader);
 }
 
-static const char *take_string(Reader *reader)
+static const char *take_string(ByteReader *reader)
 {
-    reader->overrun |= !memchr(reader->at, '\0', (size_t)(reader->end - reader->at));
+    reader->overrun |= !memchr(reader->at, '\0', bytes_left(reader));
     return (const char *)reader->at;
 }
 
 /* Cuts off what sample_id_all appends to every record but a sample. */
-static Reader split_trailer(const struct perf_event_attr *attr, Reader *body)
+static ByteReader split_trailer(const struct perf_event_attr *attr, ByteReader *body)
 {
     const size_t bytes = attr->sample_id_all ? 8 * count_bits(attr->sample_type & TRAILER_FIELDS) : 0;
     const uint8_t *end = body->end;
@@ -93,13 +69,13 @@ static Reader split_trailer(const struct perf_event_attr *attr, Reader *body)
         body->overrun = true;
     else
         body->end -= bytes;
-    return (Reader){body->end, end, false};
+    return (ByteReader){body->end, end, false};
 }
 
 uint64_t decode_event_id(const struct perf_event_attr *attr, const struct perf_event_header *header)
 {
     const uint64_t type = attr->sample_type;
-    Reader reader = read_body(header);
+    ByteReader reader = read_body(header);
     uint64_t before;
     if (header->type == PERF_RECORD_SAMPLE) {
         before = type & PERF_SAMPLE_IDENTIFIER
@@ -110,23 +86,23 @@ uint64_t decode_event_id(const struct perf_event_attr *attr, const struct perf_e
         before = type & PERF_SAMPLE_IDENTIFIER ? TRAILER_FIELDS & ~PERF_SAMPLE_IDENTIFIER
                                                : PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
     }
-    take(&reader, count_bits(type & before), 8);
+    bytes_take(&reader, count_bits(type & before), 8);
     return take_word_if(&reader, type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID));
 }
 
-static void skip_counter_values(Reader *reader, uint64_t format)
+static void skip_counter_values(ByteReader *reader, uint64_t format)
 {
-    const uint64_t members = format & PERF_FORMAT_GROUP ? take_number(reader, 8) : 1;
-    take(reader, count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)), 8);
-    take(reader, members, 8 * (1 + count_bits(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST))));
+    const uint64_t members = format & PERF_FORMAT_GROUP ? bytes_number(reader, 8) : 1;
+    bytes_take(reader, count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)), 8);
+    bytes_take(reader, members, 8 * (1 + count_bits(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST))));
 }
 
-static void take_registers(Reader *reader, uint64_t mask, UserState *user)
+static void take_registers(ByteReader *reader, uint64_t mask, UserState *user)
 {
-    const uint64_t abi = take_number(reader, 8);
+    const uint64_t abi = bytes_number(reader, 8);
     if (abi == PERF_SAMPLE_REGS_ABI_NONE)
         return;
-    const uint8_t *values = take(reader, count_bits(mask), 8);
+    const uint8_t *values = bytes_take(reader, count_bits(mask), 8);
     if (!values || abi != PERF_SAMPLE_REGS_ABI_64)
         return;
     for (size_t i = 0; i < REGISTER_COUNT; i++) {
@@ -137,15 +113,15 @@ static void take_registers(Reader *reader, uint64_t mask, UserState *user)
     user->present = (mask >> PERF_REG_X86_IP & 1) && (mask >> PERF_REG_X86_SP & 1);
 }
 
-static void take_stack(Reader *reader, UserState *user)
+static void take_stack(ByteReader *reader, UserState *user)
 {
-    const uint64_t reserved = take_number(reader, 8);
-    user->stack = take(reader, reserved, 1);
+    const uint64_t reserved = bytes_number(reader, 8);
+    user->stack = bytes_take(reader, reserved, 1);
     user->stack_bytes = take_word_if(reader, reserved);
     reader->overrun |= user->stack_bytes > reserved;
 }
 
-static void take_sample(Reader *reader, const struct perf_event_attr *attr, Record *record,
+static void take_sample(ByteReader *reader, const struct perf_event_attr *attr, Record *record,
                         DecodeScratch *scratch)
 {
     const uint64_t type = attr->sample_type;
@@ -156,20 +132,21 @@ static void take_sample(Reader *reader, const struct perf_event_attr *attr, Reco
         take_thread(reader, record);
     record->time_ns = take_word_if(reader, type & PERF_SAMPLE_TIME);
     sample->data_address = take_word_if(reader, type & PERF_SAMPLE_ADDR);
-    take(reader, count_bits(type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)), 8);
-    sample->period = type & PERF_SAMPLE_PERIOD ? take_number(reader, 8) : attr->freq ? 1 : attr->sample_period;
+    bytes_take(reader, count_bits(type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)), 8);
+    sample->period = type & PERF_SAMPLE_PERIOD ? bytes_number(reader, 8) : attr->freq ? 1 : attr->sample_period;
+    scratch->counter_values = type & PERF_SAMPLE_READ ? (const void *)reader->at : NULL;
     if (type & PERF_SAMPLE_READ)
         skip_counter_values(reader, attr->read_format);
     if (type & PERF_SAMPLE_CALLCHAIN) {
-        sample->chain_length = take_number(reader, 8);
-        sample->chain = take(reader, sample->chain_length, 8);
+        sample->chain_length = bytes_number(reader, 8);
+        sample->chain = bytes_take(reader, sample->chain_length, 8);
     }
     if (type & PERF_SAMPLE_RAW) /* padded so that, with its size, it fills whole words */
-        take(reader, (take_number(reader, 4) + 4 + 7) / 8 * 8 - 4, 1);
+        bytes_take(reader, (bytes_number(reader, 4) + 4 + 7) / 8 * 8 - 4, 1);
     if (type & PERF_SAMPLE_BRANCH_STACK) {
-        const uint64_t branches = take_number(reader, 8);
+        const uint64_t branches = bytes_number(reader, 8);
         take_word_if(reader, attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
-        take(reader, branches, sizeof(struct perf_branch_entry));
+        bytes_take(reader, branches, sizeof(struct perf_branch_entry));
     }
     if (type & PERF_SAMPLE_REGS_USER)
         take_registers(reader, attr->sample_regs_user, &sample->user);
@@ -179,40 +156,40 @@ static void take_sample(Reader *reader, const struct perf_event_attr *attr, Reco
     scratch->data_source = take_word_if(reader, type & PERF_SAMPLE_DATA_SRC);
 }
 
-static void take_file_identity(Reader *reader, uint16_t misc, MappingRecord *mapping, DecodeScratch *scratch)
+static void take_file_identity(ByteReader *reader, uint16_t misc, MappingRecord *mapping, DecodeScratch *scratch)
 {
     if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-        const size_t length = take_number(reader, 4) & 0xff;
-        const uint8_t *id = take(reader, 20, 1);
+        const size_t length = bytes_number(reader, 4) & 0xff;
+        const uint8_t *id = bytes_take(reader, 20, 1);
         for (size_t i = 0; id && i < length && i < 20; i++) {
             snprintf(scratch->build_id + 2 * i, 3, "%02x", id[i]);
             mapping->build_id = scratch->build_id;
         }
     } else {
-        const unsigned major = (unsigned)take_number(reader, 4);
-        mapping->device = makedev(major, (unsigned)take_number(reader, 4));
-        mapping->inode = take_number(reader, 8);
-        take_number(reader, 8);
+        const unsigned major = (unsigned)bytes_number(reader, 4);
+        mapping->device = makedev(major, (unsigned)bytes_number(reader, 4));
+        mapping->inode = bytes_number(reader, 8);
+        bytes_number(reader, 8);
     }
 }
 
-static void take_mapping(Reader *reader, const struct perf_event_header *header, Record *record,
+static void take_mapping(ByteReader *reader, const struct perf_event_header *header, Record *record,
                          DecodeScratch *scratch)
 {
     MappingRecord *mapping = &record->mapping;
     take_thread(reader, record);
-    mapping->start = take_number(reader, 8);
-    mapping->length = take_number(reader, 8);
-    mapping->file_offset = take_number(reader, 8);
+    mapping->start = bytes_number(reader, 8);
+    mapping->length = bytes_number(reader, 8);
+    mapping->file_offset = bytes_number(reader, 8);
     mapping->executable = !(header->misc & PERF_RECORD_MISC_MMAP_DATA);
     if (header->type == PERF_RECORD_MMAP2) {
         take_file_identity(reader, header->misc, mapping, scratch);
-        take(reader, 2, 4); /* protection and flags */
+        bytes_take(reader, 2, 4); /* protection and flags */
     }
     mapping->path = take_string(reader);
 }
 
-static bool take_side_record(Reader *reader, const struct perf_event_header *header, Record *record,
+static bool take_side_record(ByteReader *reader, const struct perf_event_header *header, Record *record,
                              DecodeScratch *scratch)
 {
     switch (header->type) {
@@ -238,7 +215,7 @@ static bool take_side_record(Reader *reader, const struct perf_event_header *hea
     case PERF_RECORD_LOST_SAMPLES:
         record->kind = RECORD_LOST;
         take_word_if(reader, header->type == PERF_RECORD_LOST);
-        record->lost = take_number(reader, 8);
+        record->lost = bytes_number(reader, 8);
         return true;
     case PERF_RECORD_THROTTLE:
         record->kind = RECORD_THROTTLE;
@@ -251,7 +228,7 @@ static bool take_side_record(Reader *reader, const struct perf_event_header *hea
 bool decode_record(const struct perf_event_attr *attr, const struct perf_event_header *header, Record *record,
                    DecodeScratch *scratch)
 {
-    Reader reader = read_body(header);
+    ByteReader reader = read_body(header);
     memset(record, 0, sizeof *record);
     if (header->type == PERF_RECORD_SAMPLE) {
         const unsigned mode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -260,7 +237,7 @@ bool decode_record(const struct perf_event_attr *attr, const struct perf_event_h
         take_sample(&reader, attr, record, scratch);
         return !reader.overrun;
     }
-    Reader trailer = split_trailer(attr, &reader);
+    ByteReader trailer = split_trailer(attr, &reader);
     if (attr->sample_type & PERF_SAMPLE_TID)
         take_thread(&trailer, record);
     record->time_ns = take_word_if(&trailer, attr->sample_type & PERF_SAMPLE_TIME);
