@@ -61,7 +61,8 @@ size_t comparison_default_column(const Comparison *comparison);
 const Pair *comparison_root(Comparison *comparison);
 Pairs comparison_children(Comparison *comparison, const Pair *pair, Grouping grouping);
 
-/* These two also take a Pair that the caller has filled with any rows of the two queries. */
+/* These two also take a Pair that the caller has filled with any rows of the two queries, or NULL for the
+ * whole runs, as their summaries have them. */
 Figure comparison_figure(const Comparison *comparison, const Pair *pair, Side side, size_t column,
                          bool total);
 Change comparison_change(const Comparison *comparison, const Pair *pair, size_t column, bool total);

@@ -62,9 +62,13 @@ typedef struct {
     const char *name;
     const char *module; /* "" where that has no meaning, like file */
     const char *file;
-    uint32_t line;
+    const char *detail; /* "pid 4127", a loop's instruction set, an object's kind */
+    uint32_t line, last_line;
+    uint32_t pid, tid; /* 0 where threads of one name share a row */
+    uint64_t bytes;
     uint64_t address;
-    uint32_t id; /* the FunctionId, ModuleId, ThreadId, TaskId, LoopId, ObjectId, RunId or LocationId */
+    uint32_t id; /* the FunctionId (for lines too), ModuleId, ThreadId, TaskId, LoopId, ObjectId, RunId or
+                    LocationId */
     bool inlined;
 } RowKey;
 
@@ -99,6 +103,9 @@ Rows query_children(Query *query, const Row *row, Grouping grouping);
 const Row *query_function_row(Query *query, FunctionId function);
 
 const RowKey *row_key(const Row *row);
+/* What else there is to say of the row, such as "sim.c:10-14, AVX2" or "heap, 8M, irregular, exceeds L2"; may
+ * be empty. Needs the lock. */
+char *row_describe(const Query *query, const Row *row);
 Figure query_self(const Query *query, const Row *row, size_t column);
 /* With callees; recursion counts once. */
 Figure query_total(const Query *query, const Row *row, size_t column);

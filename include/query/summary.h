@@ -27,8 +27,9 @@ typedef struct {
     /* The same facts for a header line. */
     char *ending; /* "exited with status 0"; NULL while recording */
     uint64_t duration_ns, lost_samples;
-    double paused_share;  /* 0 to 1 */
-    double covered_share; /* of user-mode time, by replay; NAN without replay */
+    double paused_share;          /* 0 to 1 */
+    double covered_share;         /* of user-mode time, by replay; NAN without replay */
+    const char *uncovered_reason; /* the main one, as a phrase; NULL if none */
     uint32_t trials;
 } Summary;
 

@@ -1,0 +1,25 @@
+/* The metrics that hotmiss knows, and those of the user's config file. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    const char *name, *title, *description;
+    /* Where it has $l2, $llc or $memory, the CPU's latency of that level goes. Several metrics may have one
+     * name: a profile gets the first whose columns it has. */
+    const char *formula;
+    bool detail;
+} Metric;
+
+/* Ends at a NULL name. */
+extern const Metric builtin_metrics[];
+
+/* In any letter case; NULL if there is none. */
+const Metric *metric_find(const char *name);
+
+/* The metric's formula for this CPU, whose id may be "". */
+char *metric_formula(const Metric *metric, const char *cpu_id);
+
+/* Puts the definitions of the config file before those of `*metrics`, which may be NULL and is freed with
+ * g_strfreev(). They read "NAME?=FORMULA", which leaves a metric out of a profile that lacks its columns. */
+bool metric_add_configured(char ***metrics, GError **error);

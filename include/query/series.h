@@ -1,0 +1,67 @@
+/* What one event added up to at each node of the call tree. Once it is finished, the sum over any range of
+ * nodes takes constant time, whatever the depth of the stacks. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "query/estimate.h"
+
+typedef struct {
+    double value, variance;
+} Sum;
+
+typedef struct {
+    double value;
+    uint32_t node;
+    union {
+        float variance;
+        uint32_t window; /* in a series of replayed counts: a position in the estimate */
+    };
+} Cell;
+
+/* Starts as zeros, but for the first two fields. */
+typedef struct {
+    uint32_t node_count;
+    const Estimate *estimate; /* only for replayed counts, which keep a cell for each window */
+
+    Cell *cells; /* by node, once finished */
+    uint32_t count, capacity;
+    Sum *dense; /* by node; takes over from the cells when it is the smaller */
+
+    Sum *before;     /* once finished: the sum of the cells before each */
+    uint32_t *index; /* the first cell at or after each node whose low bits are 0 */
+    unsigned shift;
+} Series;
+
+void series_deinit(Series *series);
+void series_make_room(Series *series);
+/* Nothing may be added afterwards. Finishing again does nothing. */
+void series_finish(Series *series);
+
+static inline void series_add(Series *series, Cell cell)
+{
+    if (!series->dense && series->count == series->capacity)
+        series_make_room(series);
+    if (series->dense) {
+        series->dense[cell.node].value += cell.value;
+        series->dense[cell.node].variance += cell.variance;
+    } else {
+        series->cells[series->count++] = cell;
+    }
+}
+
+/* The first cell at or after the node, which may be one past the last. */
+static inline uint32_t series_find(const Series *series, uint32_t node)
+{
+    uint32_t low = series->index[node >> series->shift], high = series->index[(node >> series->shift) + 1];
+    while (series->shift > 0 && low < high) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (series->cells[middle].node < node)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

@@ -1,0 +1,75 @@
+#include "query/call_tree.h"
+
+enum {
+    NODE_LIMIT = 1 << 28
+};
+
+/* How many nodes each location makes. */
+static uint32_t *location_depths(const Profile *profile)
+{
+    g_autofree uint32_t *frame_depth = g_new0(uint32_t, profile_end(profile, TABLE_FRAMES));
+    for (FrameId id = 1; id < profile_end(profile, TABLE_FRAMES); id++)
+        frame_depth[id] = frame_depth[profile_frame(profile, id)->inlined_into] + 1;
+    uint32_t *depth = g_new0(uint32_t, profile_end(profile, TABLE_LOCATIONS));
+    for (LocationId id = 0; id < profile_end(profile, TABLE_LOCATIONS); id++)
+        depth[id] = MAX(frame_depth[profile_location(profile, id)->frame], 1);
+    return depth;
+}
+
+/* On entry `next` holds the size of each stack's subtree. A stack's entry then becomes the number of its
+ * next callee, which works because callers come before their callees. */
+static void place_nodes(CallTree *tree, const Profile *profile, const uint32_t *depth, uint32_t *next)
+{
+    tree->nodes[CALL_ROOT] = tree->nodes[CALL_NO_STACK] = (CallNode){0};
+    tree->end[CALL_ROOT] = tree->count;
+    tree->end[CALL_NO_STACK] = next[0] = CALL_NO_STACK + 1;
+    tree->node_of_stack[0] = CALL_ROOT;
+    for (StackId id = 1; id < tree->stack_count; id++) {
+        const Stack *stack = profile_stack(profile, id);
+        const uint32_t first = next[stack->caller], end = first + next[id];
+        next[stack->caller] = end;
+        next[id] = first + depth[stack->location];
+        tree->node_of_stack[id] = next[id] - 1;
+
+        FrameId frame = profile_location(profile, stack->location)->frame;
+        for (uint32_t node = next[id] - 1; node > first; node--) {
+            tree->nodes[node] = (CallNode){node - 1, frame, stack->location};
+            tree->end[node] = end;
+            frame = profile_frame(profile, frame)->inlined_into;
+        }
+        tree->nodes[first] = (CallNode){tree->node_of_stack[stack->caller], frame, stack->location};
+        tree->end[first] = end;
+    }
+    tree->node_of_stack[0] = CALL_NO_STACK;
+}
+
+bool call_tree_init(CallTree *tree, const Profile *profile, GError **error)
+{
+    *tree = (CallTree){.stack_count = profile_end(profile, TABLE_STACKS)};
+    g_autofree uint32_t *depth = location_depths(profile);
+    g_autofree uint32_t *size = g_new0(uint32_t, tree->stack_count);
+    uint64_t count = CALL_NO_STACK + 1;
+    for (StackId id = tree->stack_count - 1; id > 0; id--) {
+        const Stack *stack = profile_stack(profile, id);
+        count += depth[stack->location];
+        size[id] += depth[stack->location];
+        size[stack->caller] += size[id];
+    }
+    if (count > NODE_LIMIT)
+        return error_fail(error, "the profile's stacks hold more than %d frames; record with --no-stacks",
+                          NODE_LIMIT);
+
+    tree->count = (uint32_t)count;
+    tree->nodes = g_new(CallNode, count);
+    tree->end = g_new(uint32_t, count);
+    tree->node_of_stack = g_new(uint32_t, tree->stack_count);
+    place_nodes(tree, profile, depth, size);
+    return true;
+}
+
+void call_tree_deinit(CallTree *tree)
+{
+    g_free(tree->nodes);
+    g_free(tree->end);
+    g_free(tree->node_of_stack);
+}

@@ -1,0 +1,339 @@
+#include "query/compare.h"
+
+#include "query/internals.h"
+#include "query/statistics.h"
+
+#define NO_COLUMN SIZE_MAX
+#define SORTED_LETTER_LIMIT 4096
+
+/* What one run may differ from the next by, as a standard deviation, where no trials have measured it. */
+#define TIME_VARIATION 0.05
+#define SAMPLED_VARIATION 0.025
+#define COUNTED_VARIATION 0.003
+
+/* Runs that were watched for lengths this close are compared as they are. */
+#define SAME_LENGTH 0.01
+
+typedef struct {
+    size_t numbers[SIDE_COUNT];
+} ColumnPair;
+
+typedef struct {
+    const Pair *parent;
+    uint64_t grouping;
+
+    Pairs children;
+} PairFamily;
+
+struct Comparison {
+    Query *queries[SIDE_COUNT];
+    GArray *columns;            /* of ColumnPair */
+    double seconds[SIDE_COUNT]; /* what counts are divided by; 0 unless they are rates */
+    Pair root;
+    RowSet families; /* of PairFamily */
+    GPtrArray *memory;
+};
+
+/* Whether the figures are of a stretch of time, and not of a job from its start to its end. */
+static bool is_excerpt(const Query *query)
+{
+    for (RunId id = 1; id < query->table_end[TABLE_RUNS]; id++) {
+        const Run *run = profile_run(query->profile, id);
+        if (run->target == TARGET_ATTACHED || run->target == TARGET_MACHINE ||
+            (run->target == TARGET_LAUNCHED && (run->state == RUN_RECORDING || run->state == RUN_DETACHED)))
+            return true;
+    }
+    return query->scope.from_ms || query->scope.to_ms;
+}
+
+static void choose_rates(Comparison *comparison)
+{
+    const Query *a = comparison->queries[SIDE_A], *b = comparison->queries[SIDE_B];
+    const double a_seconds = query_seconds(a), b_seconds = query_seconds(b);
+    const bool same_length = fabs(a_seconds - b_seconds) <= SAME_LENGTH * a_seconds &&
+                             profile_run(b->profile, b->table_end[TABLE_RUNS] - 1)->state != RUN_RECORDING;
+    if ((is_excerpt(a) || is_excerpt(b)) && a_seconds > 0 && b_seconds > 0 && !same_length) {
+        comparison->seconds[SIDE_A] = a_seconds;
+        comparison->seconds[SIDE_B] = b_seconds;
+    }
+}
+
+static void pair_columns(Comparison *comparison)
+{
+    const Query *a = comparison->queries[SIDE_A], *b = comparison->queries[SIDE_B];
+    GArray *columns = comparison->columns = g_array_new(FALSE, FALSE, sizeof(ColumnPair));
+    for (size_t number = 0; number < query_column_count(b); number++)
+        g_array_append_vals(columns, &(ColumnPair){{NO_COLUMN, number}}, 1);
+    for (size_t number = 0; a && number < query_column_count(a); number++) {
+        size_t in_b;
+        if (columns_lookup(b, query_column(a, number)->name, &in_b))
+            g_array_index(columns, ColumnPair, in_b).numbers[SIDE_A] = number;
+        else
+            g_array_append_vals(columns, &(ColumnPair){{number, NO_COLUMN}}, 1);
+    }
+}
+
+Comparison *comparison_new(Query *a, Query *b)
+{
+    Comparison *comparison = g_new(Comparison, 1);
+    *comparison = (Comparison){.queries = {a, b}, .memory = g_ptr_array_new_with_free_func(g_free)};
+    row_set_init(&comparison->families, sizeof(PairFamily), offsetof(PairFamily, children));
+    pair_columns(comparison);
+    if (a) {
+        query_merge_namesakes(a);
+        query_merge_namesakes(b);
+        choose_rates(comparison);
+    }
+    comparison->root = (Pair){{a ? query_root(a) : NULL, query_root(b)}, row_key(query_root(b)), 0};
+    return comparison;
+}
+
+void comparison_free(Comparison *comparison)
+{
+    if (!comparison)
+        return;
+    g_array_unref(comparison->columns);
+    g_ptr_array_unref(comparison->memory);
+    row_set_deinit(&comparison->families);
+    g_free(comparison);
+}
+
+Query *comparison_query(const Comparison *comparison, Side side)
+{
+    return comparison->queries[side];
+}
+
+bool comparison_is_diff(const Comparison *comparison)
+{
+    return comparison->queries[SIDE_A];
+}
+
+bool comparison_of_rates(const Comparison *comparison)
+{
+    return comparison->seconds[SIDE_B] > 0;
+}
+
+size_t comparison_column_count(const Comparison *comparison)
+{
+    return comparison->columns->len;
+}
+
+static size_t side_number(const Comparison *comparison, Side side, size_t column)
+{
+    return column < comparison->columns->len
+               ? g_array_index(comparison->columns, ColumnPair, column).numbers[side]
+               : NO_COLUMN;
+}
+
+const Column *comparison_side_column(const Comparison *comparison, Side side, size_t column)
+{
+    const size_t number = side_number(comparison, side, column);
+    return number == NO_COLUMN ? NULL : query_column(comparison->queries[side], number);
+}
+
+const Column *comparison_column(const Comparison *comparison, size_t column)
+{
+    const Column *of_b = comparison_side_column(comparison, SIDE_B, column);
+    return of_b ? of_b : comparison_side_column(comparison, SIDE_A, column);
+}
+
+bool comparison_find_column(const Comparison *comparison, const char *name, size_t *column, GError **error)
+{
+    const Query *a = comparison->queries[SIDE_A];
+    size_t in_a;
+    if (a && columns_lookup(a, name, &in_a))
+        for (*column = 0; *column < comparison->columns->len; ++*column)
+            if (side_number(comparison, SIDE_A, *column) == in_a)
+                return true;
+    return query_find_column(comparison->queries[SIDE_B], name, column, error);
+}
+
+size_t comparison_default_column(const Comparison *comparison)
+{
+    const size_t preferred = query_default_column(comparison->queries[SIDE_B]);
+    if (!comparison_is_diff(comparison) || comparison_side_column(comparison, SIDE_A, preferred))
+        return preferred;
+    for (size_t column = 0; column < query_column_count(comparison->queries[SIDE_B]); column++)
+        if (comparison_side_column(comparison, SIDE_A, column))
+            return column;
+    return preferred;
+}
+
+const Pair *comparison_root(Comparison *comparison)
+{
+    return &comparison->root;
+}
+
+/* Busiest first, which is then how ties in any other order come out. */
+static Pairs list_pairs(Comparison *comparison, GArray *pairs)
+{
+    const size_t count = pairs->len;
+    const Pair *first = (const Pair *)pairs->data, **list = g_new(const Pair *, count);
+    g_ptr_array_add(comparison->memory, g_array_free(pairs, FALSE));
+    g_ptr_array_add(comparison->memory, list);
+    for (size_t i = 0; i < count; i++)
+        list[i] = &first[i];
+    comparison_sort(comparison, list, count, (SortOrder){.key = SORT_B, .column = 0});
+    return (Pairs){list, count};
+}
+
+Pairs comparison_children(Comparison *comparison, const Pair *pair, Grouping grouping)
+{
+    /* Keyed by the pair's address, so it must be one of this comparison's own. */
+    PairFamily family = {.parent = pair, .grouping = grouping};
+    const uint32_t known = row_set_find(&comparison->families, &family);
+    if (known)
+        return ((const PairFamily *)row_set_at(&comparison->families, known))->children;
+
+    Rows rows[SIDE_COUNT] = {0};
+    for (Side side = SIDE_A; side < SIDE_COUNT; side++)
+        if (pair->rows[side])
+            rows[side] = query_children(comparison->queries[side], pair->rows[side], grouping);
+    family.children = list_pairs(comparison, matching_pair_rows(comparison->queries, rows));
+    row_set_add(&comparison->families, &family);
+    return family.children;
+}
+
+static Measure scaled(const Comparison *comparison, Side side, size_t number, Measure measure)
+{
+    const double seconds = comparison->seconds[side];
+    if (seconds == 0 || query_column(comparison->queries[side], number)->kind == COLUMN_RATIO)
+        return measure;
+    return (Measure){measure.value / seconds, measure.error / seconds, measure.spread / seconds,
+                     measure.trials};
+}
+
+static Measure measure_side(const Comparison *comparison, const Pair *pair, Side side, size_t column,
+                            bool total, bool with_error)
+{
+    const size_t number = side_number(comparison, side, column);
+    if (number == NO_COLUMN)
+        return MEASURE_UNKNOWN;
+    const Query *query = comparison->queries[side];
+    return scaled(comparison, side, number,
+                  pair ? measure_row(query, pair->rows[side], number, total, with_error)
+                       : measure_run(query, number));
+}
+
+Figure comparison_figure(const Comparison *comparison, const Pair *pair, Side side, size_t column, bool total)
+{
+    return measure_figure(measure_side(comparison, pair, side, column, total, true));
+}
+
+/* The square of a side's standard error, and that squared again over its degrees of freedom. */
+typedef struct {
+    double variance, doubt;
+} Uncertainty;
+
+static Uncertainty uncertainty_of(Measure measure, const Column *column)
+{
+    const double sampling = pow(measure.error / NORMAL_95, 2);
+    if (measure.trials < 2) {
+        const double variation = column->kind == COLUMN_TIME ? TIME_VARIATION
+                                 : measure.error == 0        ? COUNTED_VARIATION
+                                                             : SAMPLED_VARIATION;
+        return (Uncertainty){sampling + pow(variation * measure.value, 2), 0};
+    }
+    /* The spread holds the sampling error too, but few trials may happen to show less. */
+    const double between = measure.spread * measure.spread / measure.trials;
+    const double beyond_sampling = fmax(between - sampling, 0);
+    return (Uncertainty){sampling + beyond_sampling,
+                         beyond_sampling * beyond_sampling / (measure.trials - 1)};
+}
+
+/* Welch's test at 99%, since a table makes many such tests at once. */
+static Change judge(Measure a, Measure b, const Column *a_column, const Column *b_column)
+{
+    Change change = {measure_figure(a),
+                     measure_figure(b),
+                     {b.value - a.value, NAN},
+                     a.value == 0 ? NAN : b.value / a.value,
+                     VERDICT_NONE};
+    if (!figure_known(change.delta))
+        return change;
+    const Uncertainty of_a = uncertainty_of(a, a_column), of_b = uncertainty_of(b, b_column);
+    const double variance = of_a.variance + of_b.variance, doubt = of_a.doubt + of_b.doubt;
+    const double degrees = doubt > 0 ? variance * variance / doubt : INFINITY;
+    change.delta.error = student_95(degrees) * sqrt(variance);
+    if (isnan(variance) || a_column->source != b_column->source)
+        return change;
+    const bool real = fabs(change.delta.value) > student_99(degrees) * sqrt(variance);
+    change.verdict = !real ? VERDICT_NOISE : b.value < a.value ? VERDICT_LOWER : VERDICT_HIGHER;
+    return change;
+}
+
+Change comparison_change(const Comparison *comparison, const Pair *pair, size_t column, bool total)
+{
+    return judge(measure_side(comparison, pair, SIDE_A, column, total, true),
+                 measure_side(comparison, pair, SIDE_B, column, total, true),
+                 comparison_side_column(comparison, SIDE_A, column),
+                 comparison_side_column(comparison, SIDE_B, column));
+}
+
+const char *verdict_name(Verdict verdict)
+{
+    static const char *const names[] = {[VERDICT_NONE] = "",
+                                        [VERDICT_NOISE] = "noise",
+                                        [VERDICT_LOWER] = "lower",
+                                        [VERDICT_HIGHER] = "higher"};
+    return names[verdict];
+}
+
+static double sort_value(const Comparison *comparison, const Pair *pair, SortOrder order)
+{
+    if (order.key == SORT_VERDICT) {
+        const Verdict verdict = comparison_change(comparison, pair, order.column, order.total).verdict;
+        return verdict == VERDICT_NONE ? NAN : (double)verdict;
+    }
+    const Side first = order.key == SORT_A ? SIDE_A : SIDE_B;
+    const double value = measure_side(comparison, pair, first, order.column, order.total, false).value;
+    if (order.key == SORT_A || order.key == SORT_B)
+        return value;
+    const double a = measure_side(comparison, pair, SIDE_A, order.column, order.total, false).value;
+    return order.key == SORT_DELTA ? fabs(value - a) : value / a;
+}
+
+/* Eight letters at a time from `offset` on, and then again within each group that those leave tied. */
+static void sort_by_text(Ranked *items, size_t count, SortOrder order, size_t offset)
+{
+    bool any_left = false;
+    for (size_t i = 0; i < count; i++) {
+        const RowKey *key = ((const Pair *)items[i].value)->key;
+        const char *text = order.key == SORT_NAME ? key->name : key->module;
+        text += offset;
+        uint64_t letters = 0;
+        for (size_t at = 0; at < sizeof letters; at++, text += *text != '\0')
+            letters = letters << 8 | (uint8_t)(*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text);
+        items[i].key = order.inverted ? ~letters : letters;
+        any_left |= *text != '\0';
+    }
+    ranked_sort(items, count);
+    for (size_t first = 0, end = 0; any_left && offset < SORTED_LETTER_LIMIT && first < count; first = end) {
+        while (end < count && items[end].key == items[first].key)
+            end++;
+        const bool ended = (uint8_t)items[first].key == (order.inverted ? UINT8_MAX : 0);
+        if (end - first > 1 && !ended)
+            sort_by_text(items + first, end - first, order, offset + sizeof(uint64_t));
+    }
+}
+
+void comparison_sort(const Comparison *comparison, const Pair **pairs, size_t count, SortOrder order)
+{
+    if (count < 2)
+        return;
+    if (order.key == SORT_VERDICT)
+        comparison_sort(comparison, pairs, count,
+                        (SortOrder){SORT_DELTA, order.column, order.total, order.inverted});
+    const bool by_text = order.key == SORT_NAME || order.key == SORT_MODULE;
+    g_autofree Ranked *items = g_new(Ranked, count);
+    for (size_t i = 0; i < count; i++) {
+        const double value = by_text ? 0 : sort_value(comparison, pairs[i], order);
+        items[i] = (Ranked){rank_descending(order.inverted ? -value : value), (uintptr_t)pairs[i]};
+    }
+    if (by_text)
+        sort_by_text(items, count, order, 0);
+    else
+        ranked_sort(items, count);
+    for (size_t i = 0; i < count; i++)
+        pairs[i] = (const Pair *)items[i].value;
+}

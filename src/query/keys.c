@@ -1,0 +1,275 @@
+/* Which ids share a row, and what the row is called. */
+#include <inttypes.h>
+
+#include "query/internals.h"
+
+enum {
+    TASK_PATH_LIMIT = 8
+};
+
+bool grouping_is_of_contexts(Grouping grouping)
+{
+    return grouping == BY_PROCESS || grouping == BY_THREAD || grouping == BY_TASK || grouping == BY_OBJECT ||
+           grouping == BY_HOST;
+}
+
+TableKind keys_table(Grouping grouping)
+{
+    static const TableKind tables[GROUPING_COUNT] = {
+        [BY_FUNCTION] = TABLE_FUNCTIONS, [BY_MODULE] = TABLE_MODULES,   [BY_PROCESS] = TABLE_THREADS,
+        [BY_THREAD] = TABLE_THREADS,     [BY_TASK] = TABLE_TASKS,       [BY_LOOP] = TABLE_LOOPS,
+        [BY_LINE] = TABLE_FRAMES,        [BY_OBJECT] = TABLE_OBJECTS,   [BY_HOST] = TABLE_RUNS,
+        [BY_CALLER] = TABLE_FUNCTIONS,   [BY_CALLEE] = TABLE_FUNCTIONS, [BY_INSTRUCTION] = TABLE_LOCATIONS,
+    };
+    return tables[grouping];
+}
+
+/* Ids mean nothing from one trial or profile to the next, so there threads go by their names. */
+static bool goes_by_name(const Query *query)
+{
+    return query->merge_namesakes || query->trial_count > 1;
+}
+
+typedef struct {
+    uint64_t first, second;
+
+    uint32_t id;
+} Likeness;
+
+static uint64_t join(uint32_t high, uint32_t low)
+{
+    return (uint64_t)high << 32 | low;
+}
+
+static Likeness function_likeness(const Profile *profile, FunctionId id)
+{
+    const Function *function = profile_function(profile, id);
+    const char *name = profile_string(profile, function->name);
+    return (Likeness){pairing_hash(0, name, pairing_stem_length(name)),
+                      profile_module(profile, function->module)->name, id};
+}
+
+static Likeness object_likeness(const Profile *profile, ObjectId id)
+{
+    const Object *object = profile_object(profile, id);
+    return (Likeness){
+        join(object->kind, object->name),
+        join(profile_module(profile, object->module)->name, profile_location(profile, object->site)->frame),
+        id};
+}
+
+static Likeness likeness_of(Query *query, Grouping grouping, uint32_t id)
+{
+    const Profile *profile = query->profile;
+    switch (grouping) {
+    case BY_FUNCTION:
+        return function_likeness(profile, id);
+    case BY_MODULE:
+        return (Likeness){profile_module(profile, id)->name, 0, id};
+    case BY_LINE: {
+        const Frame *frame = profile_frame(profile, id);
+        return (Likeness){keys_representatives(query, BY_FUNCTION)[frame->function],
+                          join(frame->file, frame->line), id};
+    }
+    case BY_OBJECT:
+        return object_likeness(profile, id);
+    case BY_HOST:
+        return (Likeness){profile_run(profile, id)->host, 0, id};
+    default: {
+        const Thread *thread = profile_thread(profile, id);
+        return (Likeness){join(thread->run, thread->pid), grouping == BY_THREAD ? thread->tid : 0, id};
+    }
+    }
+}
+
+static bool may_share_rows(const Query *query, Grouping grouping)
+{
+    if (grouping == BY_FUNCTION || grouping == BY_MODULE || grouping == BY_OBJECT)
+        return query->merge_namesakes;
+    return grouping == BY_LINE || grouping == BY_HOST || grouping == BY_PROCESS || grouping == BY_THREAD;
+}
+
+static uint32_t first_alike(RowSet *seen, Likeness likeness)
+{
+    return ((const Likeness *)row_set_at(seen, row_set_add(seen, &likeness)))->id;
+}
+
+/* A thread or a process is called by the last name that it had. */
+static void name_threads(Query *query, Grouping grouping, uint32_t *representative, RowSet *seen)
+{
+    const uint32_t end = query->table_end[TABLE_THREADS];
+    ThreadId *latest = query->latest_thread[grouping == BY_THREAD] =
+        query_allocate(query, end, sizeof(ThreadId));
+    for (ThreadId id = 1; id < end; id++)
+        latest[representative[id]] = id;
+    row_set_clear(seen);
+    for (ThreadId id = 1; goes_by_name(query) && id < end; id++) {
+        const Thread *thread = profile_thread(query->profile, latest[representative[id]]);
+        const StringId thread_name = grouping == BY_THREAD ? thread->thread_name : 0;
+        representative[id] = first_alike(seen, (Likeness){thread->process_name, thread_name, id});
+    }
+}
+
+const uint32_t *keys_representatives(Query *query, Grouping grouping)
+{
+    if (grouping == BY_CALLER || grouping == BY_CALLEE)
+        grouping = BY_FUNCTION;
+    if (query->representatives[grouping])
+        return query->representatives[grouping];
+
+    const uint32_t end = query->table_end[keys_table(grouping)];
+    uint32_t *representative = query_allocate(query, end, sizeof(uint32_t));
+    RowSet seen;
+    row_set_init(&seen, sizeof(Likeness), offsetof(Likeness, id));
+    const bool may_share = may_share_rows(query, grouping);
+    for (uint32_t id = 1; id < end; id++)
+        representative[id] = may_share ? first_alike(&seen, likeness_of(query, grouping, id)) : id;
+    if (keys_table(grouping) == TABLE_THREADS)
+        name_threads(query, grouping, representative, &seen);
+    row_set_deinit(&seen);
+    return query->representatives[grouping] = representative;
+}
+
+uint32_t keys_of_context(Query *query, ContextId id, Grouping grouping)
+{
+    const Context *context = profile_context(query->profile, id);
+    const uint32_t key = grouping == BY_TASK     ? context->task
+                         : grouping == BY_OBJECT ? context->object
+                         : grouping == BY_HOST   ? profile_context_run(query->profile, id)
+                                                 : context->thread;
+    return keys_representatives(query, grouping)[key];
+}
+
+static const char *name_or(const Query *query, StringId name, const char *otherwise)
+{
+    return name ? profile_string(query->profile, name) : otherwise;
+}
+
+static void describe_function(Query *query, FunctionId id, RowKey *key)
+{
+    const Function *function = profile_function(query->profile, id);
+    key->name = name_or(query, function->name, "[unknown]");
+    key->module = name_or(query, profile_module(query->profile, function->module)->name, "");
+    if (query->merge_namesakes) {
+        const size_t stem = pairing_stem_length(key->name);
+        if (key->name[stem])
+            key->name = g_string_chunk_insert_len(query->names, key->name, (gssize)stem);
+    }
+}
+
+static void describe_frame(Query *query, FrameId id, RowKey *key)
+{
+    const Frame *frame = profile_frame(query->profile, id);
+    describe_function(query, frame->function, key);
+    key->file = profile_string(query->profile, frame->file);
+    key->line = frame->line;
+}
+
+static void describe_loop(Query *query, LoopId id, RowKey *key)
+{
+    const Loop *loop = profile_loop(query->profile, id);
+    key->name = "[no loop]";
+    if (!id)
+        return;
+    describe_function(query, loop->function, key);
+    key->file = profile_string(query->profile, loop->file);
+    key->line = loop->first_line;
+    key->last_line = loop->last_line;
+    key->address = loop->header;
+    key->detail = profile_string(query->profile, loop->instruction_set);
+    if (loop->first_line == 0)
+        key->name = query_print(query, "%s@0x%" PRIx64, key->name, loop->header);
+    else if (loop->last_line > loop->first_line)
+        key->name = query_print(query, "%s:%u-%u", key->name, loop->first_line, loop->last_line);
+    else
+        key->name = query_print(query, "%s:%u", key->name, loop->first_line);
+}
+
+static void describe_thread(Query *query, ThreadId id, RowKey *key)
+{
+    const bool of_thread = key->grouping == BY_THREAD;
+    const Thread *thread = profile_thread(query->profile, query->latest_thread[of_thread][id]);
+    const char *process = name_or(query, thread->process_name, "[unknown]");
+    key->name = of_thread ? name_or(query, thread->thread_name, process) : process;
+    if (!goes_by_name(query) && thread->pid) {
+        key->pid = thread->pid;
+        key->tid = of_thread ? thread->tid : 0;
+        key->detail =
+            of_thread ? query_print(query, "tid %u", key->tid) : query_print(query, "pid %u", key->pid);
+    } else if (of_thread) {
+        key->detail = process;
+    }
+}
+
+static const char *task_path(Query *query, TaskId id, int room)
+{
+    const Task *task = profile_task(query->profile, id);
+    const char *name = name_or(query, task->name, id ? "[unnamed]" : "[no task]");
+    if (!task->outer)
+        return name;
+    return query_print(query, "%s/%s", room > 1 ? task_path(query, task->outer, room - 1) : "...", name);
+}
+
+static void describe_object(Query *query, ObjectId id, RowKey *key)
+{
+    static const char *const kinds[] = {
+        [OBJECT_ANONYMOUS] = "anonymous", [OBJECT_GLOBAL] = "global", [OBJECT_STACK] = "stack",
+        [OBJECT_FILE] = "file",           [OBJECT_HEAP] = "heap",
+    };
+    const Object *object = profile_object(query->profile, id);
+    key->name = "[no object]";
+    if (!id)
+        return;
+    key->detail = kinds[object->kind];
+    key->bytes = object->bytes;
+    if (object->site) {
+        describe_frame(query, profile_location(query->profile, object->site)->frame, key);
+        if (key->line)
+            key->name = query_print(query, "%s:%u", key->name, key->line);
+    } else {
+        key->name = query_print(query, "[%s]", key->detail);
+    }
+    key->name = name_or(query, object->name, key->name);
+    key->module = name_or(query, profile_module(query->profile, object->module)->name, key->module);
+}
+
+RowKey keys_describe(Query *query, Grouping grouping, uint32_t id)
+{
+    const Profile *profile = query->profile;
+    RowKey key = {.grouping = grouping, .identity = id, .id = id, .module = "", .file = "", .detail = ""};
+    switch (grouping) {
+    case BY_FUNCTION:
+    case BY_CALLER:
+    case BY_CALLEE:
+        describe_function(query, id, &key);
+        break;
+    case BY_MODULE:
+        key.name = name_or(query, profile_module(profile, id)->name, "[unknown]");
+        break;
+    case BY_PROCESS:
+    case BY_THREAD:
+        describe_thread(query, id, &key);
+        break;
+    case BY_TASK:
+        key.name = task_path(query, id, TASK_PATH_LIMIT);
+        break;
+    case BY_LOOP:
+        describe_loop(query, id, &key);
+        break;
+    case BY_LINE:
+        describe_frame(query, id, &key);
+        key.id = keys_representatives(query, BY_FUNCTION)[profile_frame(profile, id)->function];
+        break;
+    case BY_OBJECT:
+        describe_object(query, id, &key);
+        break;
+    case BY_HOST:
+        key.name = name_or(query, profile_run(profile, id)->host, "[unknown]");
+        break;
+    case BY_INSTRUCTION:
+        describe_frame(query, profile_location(profile, id)->frame, &key);
+        key.address = profile_location(profile, id)->address;
+        break;
+    }
+    return key;
+}

@@ -1,0 +1,278 @@
+/* From series to figures: sums over a row's nodes, their errors, and means over trials. */
+#include "query/internals.h"
+#include "query/statistics.h"
+
+/* Seeing no sample allows for three periods at 95%. Every sampled figure gets that much variance on top of
+ * its own, which also widens the intervals of small counts as the Poisson distribution does. */
+#define UNSEEN_PERIODS 3.0
+
+enum {
+    FEW_MEMBERS = 32 /* the figures of larger rows are kept */
+};
+
+typedef struct {
+    const Row *row; /* NULL for one that is not there */
+    bool total, with_error;
+} Subject;
+
+typedef void CellVisitor(void *data, const Series *series, uint32_t first, uint32_t end);
+
+/* Visits the ranges of cells that the row counts. A node under another of the row's is counted already. */
+static inline void visit_cells(const Query *query, const Row *row, bool total, const Series *series,
+                               CellVisitor *visit, void *data)
+{
+    if (!row->members) {
+        visit(data, series, 0, series->count);
+        return;
+    }
+    uint32_t counted_end = 0;
+    for (const Member *member = row->members; member < row->members + row->member_count; member++) {
+        if (total ? member->node < counted_end : !member->own)
+            continue;
+        counted_end = total ? query->tree.end[member->node] : member->node + 1;
+        const uint32_t first = series_find(series, member->node), end = series_find(series, counted_end);
+        if (first < end)
+            visit(data, series, first, end);
+    }
+}
+
+static inline void add_to_sum(void *data, const Series *series, uint32_t first, uint32_t end)
+{
+    Sum *sum = data;
+    sum->value += series->before[end].value - series->before[first].value;
+    sum->variance += series->before[end].variance - series->before[first].variance;
+}
+
+static Sum sum_row(const Query *query, const Row *row, bool total, uint32_t trial, EventId event,
+                   SeriesKind kind)
+{
+    Sum sum = {0};
+    const Series *series =
+        row && row->selection ? selection_series(row->selection, trial, event, kind) : NULL;
+    if (series)
+        visit_cells(query, row, total, series, add_to_sum, &sum);
+    for (const Row *inner = row && total ? row->first_inner : NULL; inner; inner = inner->next_inner) {
+        const Sum within = sum_row(query, inner, true, trial, event, kind);
+        sum = (Sum){sum.value + within.value, sum.variance + within.variance};
+    }
+    return sum;
+}
+
+typedef struct {
+    double *counts;
+    GArray *windows; /* of Ranked: those with a count */
+} WindowSums;
+
+static void add_to_windows(void *data, const Series *series, uint32_t first, uint32_t end)
+{
+    WindowSums *sums = data;
+    for (const Cell *cell = &series->cells[first]; cell < &series->cells[end]; cell++) {
+        if (sums->counts[cell->window] == 0)
+            g_array_append_vals(sums->windows, &(Ranked){.key = cell->window}, 1);
+        sums->counts[cell->window] += cell->value;
+    }
+}
+
+static void sum_windows(const Query *query, const Row *row, bool total, uint32_t trial, EventId event,
+                        WindowSums *sums)
+{
+    const Series *series =
+        row->selection ? selection_series(row->selection, trial, event, SERIES_REPLAYED) : NULL;
+    if (series)
+        visit_cells(query, row, total, series, add_to_windows, sums);
+    for (const Row *inner = total ? row->first_inner : NULL; inner; inner = inner->next_inner)
+        sum_windows(query, inner, true, trial, event, sums);
+}
+
+/* Counts of one window rise and fall together, so this error cannot be summed from those of the nodes. */
+static double replay_error(const Query *query, const Subject *subject, uint32_t trial, EventId event,
+                           bool any)
+{
+    Tally tally = {0};
+    if (any) {
+        g_autoptr(GArray) windows = g_array_new(FALSE, FALSE, sizeof(Ranked));
+        sum_windows(query, subject->row, subject->total, trial, event,
+                    &(WindowSums){query->window_counts, windows});
+        ranked_sort((Ranked *)windows->data, windows->len);
+        for (guint i = 0; i < windows->len; i++) {
+            const uint32_t window = (uint32_t)g_array_index(windows, Ranked, i).key;
+            tally_add(&tally, query->estimate, window, query->window_counts[window]);
+            query->window_counts[window] = 0;
+        }
+    }
+    return tally_figure(&tally, query->estimate, event).error;
+}
+
+static Figure replayed_figure(const Query *query, const Subject *subject, uint32_t trial, EventId event)
+{
+    const Row *row = subject->row;
+    const double value = sum_row(query, row, subject->total, trial, event, SERIES_REPLAYED).value;
+    if (value == 0 && sum_row(query, row, subject->total, trial, 0, SERIES_COVERAGE).value < 0 &&
+        sum_row(query, row, subject->total, trial, 0, SERIES_REACHED).value == 0)
+        return FIGURE_UNKNOWN;
+    return (Figure){value,
+                    subject->with_error ? replay_error(query, subject, trial, event, value != 0) : NAN};
+}
+
+static Figure trial_figure(const Query *query, const Subject *subject, uint32_t trial, EventId event)
+{
+    const EventFacts *facts = &query->events[event];
+    const Sum sum = facts->observed
+                        ? sum_row(query, subject->row, subject->total, trial, event, SERIES_OBSERVED)
+                        : (Sum){0};
+    const double period = facts->samples ? (double)facts->sampled / (double)facts->samples : 0;
+    const double unseen = UNSEEN_PERIODS * period;
+    const Figure observed = {sum.value, sqrt(NORMAL_95 * NORMAL_95 * MAX(sum.variance, 0) + unseen * unseen)};
+    if (!facts->modelled || !query->trials[trial].has_windows)
+        return observed;
+    const Figure replayed = replayed_figure(query, subject, trial, event);
+    if (sum.value > 0 && !figure_known(replayed))
+        return observed;
+    return (Figure){observed.value + replayed.value, hypot(observed.error, replayed.error)};
+}
+
+typedef struct {
+    uint32_t count;
+    double mean, squares, errors_squared;
+} TrialMean;
+
+static void add_trial(TrialMean *trials, Figure figure)
+{
+    if (!figure_known(figure))
+        return;
+    const double step = figure.value - trials->mean;
+    trials->mean += step / ++trials->count;
+    trials->squares += step * (figure.value - trials->mean);
+    trials->errors_squared += figure.error * figure.error;
+}
+
+static Measure mean_of_trials(TrialMean trials)
+{
+    if (trials.count == 0)
+        return MEASURE_UNKNOWN;
+    return (Measure){trials.mean, sqrt(trials.errors_squared) / trials.count,
+                     trials.count > 1 ? sqrt(trials.squares / (trials.count - 1)) : NAN, trials.count};
+}
+
+/* Whether the event can say anything about the row. */
+static bool bears_on(const Query *query, const Row *row, EventId event)
+{
+    const EventFacts *facts = &query->events[event];
+    if (facts->counted_only)
+        return false;
+    if (!row || !row->selection)
+        return true;
+    const Selection *selection = row->selection;
+    if (selection->has_object && !facts->modelled && !facts->has_objects)
+        return false;
+    return selection_recorded(selection, event);
+}
+
+static Measure measure_event(const Query *query, const void *data, EventId event)
+{
+    const Subject *subject = data;
+    if (!bears_on(query, subject->row, event))
+        return MEASURE_UNKNOWN;
+    const Row *row = subject->row;
+    const bool worth_keeping =
+        row && (row->member_count > FEW_MEMBERS || row->first_inner ||
+                (query->events[event].modelled && subject->with_error && (subject->total || !row->members)));
+    KeptMeasure kept = {row, event, subject->total, subject->with_error, MEASURE_UNKNOWN};
+    const uint32_t known = worth_keeping ? row_set_find(query->measures, &kept) : 0;
+    if (known)
+        return ((const KeptMeasure *)row_set_at(query->measures, known))->measure;
+
+    const GArray *trials = query->events[event].trials;
+    TrialMean mean = {0};
+    for (guint i = 0; i < trials->len; i++)
+        add_trial(&mean, trial_figure(query, subject, g_array_index(trials, uint32_t, i), event));
+    kept.measure = mean_of_trials(mean);
+    if (worth_keeping)
+        row_set_add(query->measures, &kept);
+    return kept.measure;
+}
+
+/* The spread goes through a formula just as an error does. */
+static Measure apply_formula(const Formula *formula, const Measure *inputs)
+{
+    Figure errors[FORMULA_INPUT_LIMIT], spreads[FORMULA_INPUT_LIMIT];
+    uint32_t trials = UINT32_MAX;
+    for (size_t i = 0; i < formula->input_count; i++) {
+        errors[i] = (Figure){inputs[i].value, inputs[i].error};
+        spreads[i] = (Figure){inputs[i].value, inputs[i].spread};
+        trials = MIN(trials, inputs[i].trials);
+    }
+    const Figure figure = formula_evaluate(formula, errors);
+    if (!figure_known(figure))
+        return MEASURE_UNKNOWN;
+    if (trials < 2 || trials == UINT32_MAX)
+        return (Measure){figure.value, figure.error, NAN, 1};
+    return (Measure){figure.value, figure.error, formula_evaluate(formula, spreads).error, trials};
+}
+
+Measure measure_column(const Query *query, size_t number, EventMeasurer *measure, const void *subject)
+{
+    const QueryColumn *column = column_at(query, number);
+    if (!column->formula)
+        return measure(query, subject, column->event);
+    Measure inputs[FORMULA_INPUT_LIMIT];
+    for (size_t i = 0; i < column->formula->input_count; i++) {
+        const size_t input = column->formula->inputs[i];
+        inputs[i] = column->event ? measure(query, subject, (EventId)input)
+                                  : measure_column(query, input, measure, subject);
+    }
+    return apply_formula(column->formula, inputs);
+}
+
+Measure measure_row(const Query *query, const Row *row, size_t column, bool total, bool with_error)
+{
+    return measure_column(query, column, measure_event, &(Subject){row, total, with_error});
+}
+
+static bool scope_is_whole(const Scope *scope)
+{
+    return memcmp(scope, &(Scope){0}, sizeof *scope) == 0;
+}
+
+/* What the counters of a trial's runs read; unknown unless each had one. A multiplexed count is an
+ * extrapolation whose error is not known. */
+static Figure counted_in_trial(const Query *query, uint32_t trial, EventId event)
+{
+    Figure sum = {0, 0};
+    for (RunId run = 1; run < query->table_end[TABLE_RUNS]; run++) {
+        const Scaling *scaling = query->trial_of_run[run] == trial ? trials_scaling(query, run, event) : NULL;
+        if (scaling)
+            sum = (Figure){sum.value + scaling->count, scaling->scale == 1 ? sum.error : NAN};
+    }
+    return sum;
+}
+
+static Measure measure_event_of_run(const Query *query, const void *subject, EventId event)
+{
+    const EventFacts *facts = &query->events[event];
+    /* The clock's counter runs on where its samples may not look, as in the kernel. */
+    const bool by_counter =
+        scope_is_whole(&query->scope) && !facts->modelled && (event != query->time_event || !facts->observed);
+    if (!by_counter)
+        return measure_event(query, subject, event);
+    TrialMean mean = {0};
+    for (guint i = 0; i < facts->trials->len; i++) {
+        const uint32_t trial = g_array_index(facts->trials, uint32_t, i);
+        const Figure counted = counted_in_trial(query, trial, event);
+        add_trial(&mean, figure_known(counted) ? counted : trial_figure(query, subject, trial, event));
+    }
+    return mean_of_trials(mean);
+}
+
+Measure measure_run(const Query *query, size_t column)
+{
+    return measure_column(query, column, measure_event_of_run, &(Subject){&query->root, true, true});
+}
+
+Figure measure_figure(Measure measure)
+{
+    if (measure.trials < 2)
+        return (Figure){measure.value, measure.error};
+    const double between_trials = student_95(measure.trials - 1) * measure.spread / sqrt(measure.trials);
+    return (Figure){measure.value, fmax(measure.error, between_trials)};
+}

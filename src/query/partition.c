@@ -1,0 +1,267 @@
+/* One pass over the observations and the windows, into a series for each selection, trial and event. */
+#include "query/internals.h"
+
+#define VARIANCE_LIMIT 1e30 /* sums of these still fit a float */
+
+typedef struct {
+    uint32_t selection;
+    EventId event;
+} Recorded;
+
+/* Where the records of one context and event go. */
+typedef struct {
+    ContextId context;
+    EventId event;
+    uint32_t kind;
+    uint32_t entry;
+    double scale;
+} Route;
+
+enum {
+    ROUTE_COUNT = 1024,
+    LOOK_AHEAD = 16,
+};
+
+typedef struct {
+    Query *query;
+    Partition *partition;
+    Route routes[ROUTE_COUNT]; /* the latest, by a hash */
+} Sorter;
+
+static void select_contexts(Query *query, Partition *partition)
+{
+    RowSet distinct;
+    uint32_t keys[GROUPING_COUNT] = {0};
+    row_set_init(&distinct, sizeof keys, sizeof keys);
+    const ContextId end = query->table_end[TABLE_CONTEXTS];
+    partition->selection_of_context = g_new0(uint32_t, end);
+    for (ContextId id = 1; partition->groupings && id < end; id++) {
+        for (Grouping grouping = 0; grouping < (Grouping)GROUPING_COUNT; grouping++)
+            if (partition->groupings >> grouping & 1)
+                keys[grouping] = keys_of_context(query, id, grouping);
+        partition->selection_of_context[id] = row_set_add(&distinct, keys) - 1;
+    }
+    partition->selection_count = MAX(distinct.count - 1, 1);
+    row_set_deinit(&distinct);
+
+    partition->selections = g_new0(Selection, partition->selection_count);
+    for (uint32_t number = 0; number < partition->selection_count; number++)
+        partition->selections[number] = (Selection){.partition = partition, .number = number};
+    for (ContextId id = 1; id < end; id++) {
+        Selection *selection = &partition->selections[partition->selection_of_context[id]];
+        selection->context = id;
+        selection->has_object = query->scope.object || (partition->groupings >> BY_OBJECT & 1 &&
+                                                        profile_context(query->profile, id)->object);
+    }
+}
+
+/* Runs that add up need not have recorded the same events, and then a host's figure is not 0 but unknown. */
+static void note_recorded_events(const Query *query, Partition *partition)
+{
+    RowSet runs;
+    row_set_init(&runs, sizeof(Recorded), sizeof(Recorded));
+    for (ContextId id = 1; id < query->table_end[TABLE_CONTEXTS]; id++) {
+        const uint32_t selection = partition->selection_of_context[id], known = runs.count;
+        const RunId run = profile_context_run(query->profile, id);
+        if (row_set_add(&runs, &(Recorded){selection, run}) < known)
+            continue;
+        for (EventId event = 1; event < query->table_end[TABLE_EVENTS]; event++) {
+            const Scaling *scaling = trials_scaling(query, run, event);
+            if (scaling && !isnan(scaling->scale))
+                row_set_add(&partition->recorded, &(Recorded){selection, event});
+        }
+    }
+    row_set_deinit(&runs);
+}
+
+bool selection_recorded(const Selection *selection, EventId event)
+{
+    return selection->partition->groupings == 0 ||
+           row_set_find(&selection->partition->recorded, &(Recorded){selection->number, event});
+}
+
+static Route find_route(const Sorter *sorter, ContextId context, EventId event, SeriesKind kind)
+{
+    const Query *query = sorter->query;
+    Partition *partition = sorter->partition;
+    const RunId run = profile_context_run(query->profile, context);
+    Selection *selection = &partition->selections[partition->selection_of_context[context]];
+    const SeriesEntry entry = {
+        .selection = selection->number,
+        .trial = query->trial_of_run[run],
+        .event = event,
+        .kind = kind,
+        .next = selection->first_series,
+        .series = {query->tree.count, kind == SERIES_REPLAYED ? query->estimate : NULL},
+    };
+    const uint32_t known = partition->series.count, position = row_set_add(&partition->series, &entry);
+    if (position == known)
+        selection->first_series = position;
+    const Scaling *scaling = trials_scaling(query, run, event);
+    return (Route){context, event, kind, position, scaling && !isnan(scaling->scale) ? scaling->scale : 1};
+}
+
+static inline const Route *route_to(Sorter *sorter, ContextId context, EventId event, SeriesKind kind)
+{
+    Route *route = &sorter->routes[(context * 37 + event * 4 + kind) % ROUTE_COUNT];
+    if (route->context != context || route->event != event || route->kind != kind)
+        *route = find_route(sorter, context, event, kind);
+    return route;
+}
+
+static inline void add_cell(const Sorter *sorter, const Route *route, Cell cell)
+{
+    series_add(&((SeriesEntry *)sorter->partition->series.rows)[route->entry].series, cell);
+}
+
+static void sort_observations(Sorter *sorter)
+{
+    const Query *query = sorter->query;
+    const Observation *end = profile_observation(query->profile, query_observation_end(query));
+    for (const Observation *seen = profile_observation(query->profile, 1); seen < end; seen++) {
+        if (end - seen > LOOK_AHEAD && seen[LOOK_AHEAD].stack < query->tree.stack_count)
+            __builtin_prefetch(&query->node_in_scope[seen[LOOK_AHEAD].stack]);
+        const uint32_t node = query_node_of(query, seen->stack, seen->context);
+        if (!node || seen->value == 0 || !query_covers_time(query, seen->time_ms))
+            continue;
+        const Route *route = route_to(sorter, seen->context, seen->event, SERIES_OBSERVED);
+        const double value = (double)seen->value * route->scale;
+        const double variance = seen->samples ? MIN(value * value / seen->samples, VARIANCE_LIMIT) : 0;
+        add_cell(sorter, route, (Cell){value, node, {(float)variance}});
+        if (query->estimate && seen->event == query->time_event) {
+            const bool covered = estimate_covers(query->estimate, query->profile, seen);
+            add_cell(sorter, route_to(sorter, seen->context, 0, SERIES_COVERAGE),
+                     (Cell){covered ? value : -value, node, {0}});
+        }
+    }
+}
+
+static void sort_window(Sorter *sorter, uint32_t position)
+{
+    const Query *query = sorter->query;
+    const WeightedWindow *window = &query->estimate->windows[position];
+    uint64_t last_reached = 0;
+    for (uint32_t id = window->first_count; id < window->end_count; id++) {
+        const WindowCount *count = profile_window_count(query->profile, id);
+        const uint32_t node = query_node_of(query, count->stack, count->context);
+        if (!node || count->value == 0 || !query->events[count->event].modelled)
+            continue;
+        add_cell(sorter, route_to(sorter, count->context, count->event, SERIES_REPLAYED),
+                 (Cell){(double)count->value, node, {.window = position}});
+        const uint64_t reached = (uint64_t)count->context << 32 | node;
+        if (reached != last_reached)
+            add_cell(sorter, route_to(sorter, count->context, 0, SERIES_REACHED), (Cell){1, node, {0}});
+        last_reached = reached;
+    }
+}
+
+Partition *partition_for(Query *query, unsigned groupings)
+{
+    for (guint i = 0; i < query->partitions->len; i++) {
+        Partition *known = query->partitions->pdata[i];
+        if (known->groupings == groupings)
+            return known;
+    }
+    Partition *partition = g_new0(Partition, 1);
+    partition->groupings = groupings;
+    row_set_init(&partition->series, sizeof(SeriesEntry), offsetof(SeriesEntry, next));
+    row_set_init(&partition->recorded, sizeof(Recorded), sizeof(Recorded));
+    g_ptr_array_add(query->partitions, partition);
+    select_contexts(query, partition);
+    if (groupings)
+        note_recorded_events(query, partition);
+
+    Sorter sorter = {.query = query, .partition = partition};
+    sort_observations(&sorter);
+    for (uint32_t position = 0; query->estimate && position < query->estimate->window_count; position++)
+        sort_window(&sorter, position);
+    return partition;
+}
+
+void partition_free(Partition *partition)
+{
+    for (uint32_t position = 1; position < partition->series.count; position++)
+        series_deinit(&((SeriesEntry *)row_set_at(&partition->series, position))->series);
+    for (uint32_t number = 0; number < partition->selection_count; number++)
+        g_clear_pointer(&partition->selections[number].nodes, g_array_unref);
+    g_clear_pointer(&partition->reach, g_array_unref);
+    row_set_deinit(&partition->series);
+    row_set_deinit(&partition->recorded);
+    g_free(partition->selections);
+    g_free(partition->selection_of_context);
+    g_free(partition);
+}
+
+const Series *selection_series(const Selection *selection, uint32_t trial, EventId event, SeriesKind kind)
+{
+    const uint32_t key[] = {selection->number, trial, event, kind};
+    const uint32_t position = row_set_find(&selection->partition->series, key);
+    if (!position)
+        return NULL;
+    SeriesEntry *entry = row_set_at(&selection->partition->series, position);
+    series_finish(&entry->series);
+    return &entry->series;
+}
+
+static void mark_with_callers(const Query *query, uint32_t node, GArray *marked)
+{
+    for (; node != CALL_ROOT && !query->marks[node]; node = query->tree.nodes[node].parent) {
+        query->marks[node] = 1;
+        g_array_append_val(marked, node);
+    }
+}
+
+/* Puts the marked nodes in order and clears their marks. */
+static void order_marked(const Query *query, GArray *marked)
+{
+    uint32_t *nodes = (uint32_t *)marked->data;
+    if (marked->len > query->tree.count / 16) {
+        for (uint32_t node = 0, count = 0; node < query->tree.count; node++)
+            if (query->marks[node])
+                nodes[count++] = node;
+    } else {
+        g_autofree Ranked *order = g_new(Ranked, marked->len);
+        for (guint i = 0; i < marked->len; i++)
+            order[i] = (Ranked){.key = nodes[i]};
+        ranked_sort(order, marked->len);
+        for (guint i = 0; i < marked->len; i++)
+            nodes[i] = (uint32_t)order[i].key;
+    }
+    for (guint i = 0; i < marked->len; i++)
+        query->marks[nodes[i]] = 0;
+}
+
+const GArray *selection_nodes(Query *query, Selection *selection)
+{
+    if (selection->nodes)
+        return selection->nodes;
+    selection->nodes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t position = selection->first_series; position;) {
+        const SeriesEntry *entry = row_set_at(&selection->partition->series, position);
+        const Series *series = &entry->series;
+        position = entry->next;
+        if (entry->kind != SERIES_OBSERVED && entry->kind != SERIES_REACHED)
+            continue;
+        for (uint32_t node = 0; series->dense && node < series->node_count; node++)
+            if (series->dense[node].value != 0)
+                mark_with_callers(query, node, selection->nodes);
+        for (uint32_t i = 0; i < series->count; i++)
+            mark_with_callers(query, series->cells[i].node, selection->nodes);
+    }
+    order_marked(query, selection->nodes);
+    return selection->nodes;
+}
+
+const GArray *partition_reach(Query *query, Partition *partition)
+{
+    if (partition->reach)
+        return partition->reach;
+    partition->reach = g_array_new(FALSE, FALSE, sizeof(Ranked));
+    for (uint32_t number = 0; number < partition->selection_count; number++) {
+        const GArray *nodes = selection_nodes(query, &partition->selections[number]);
+        for (guint i = 0; i < nodes->len; i++)
+            g_array_append_vals(partition->reach, &(Ranked){g_array_index(nodes, uint32_t, i), number}, 1);
+    }
+    ranked_sort((Ranked *)partition->reach->data, partition->reach->len);
+    return partition->reach;
+}

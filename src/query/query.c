@@ -1,0 +1,191 @@
+#include "base/clock.h"
+#include "query/internals.h"
+
+void *query_allocate(Query *query, size_t count, size_t size)
+{
+    void *memory = g_malloc0_n(MAX(count, 1), size);
+    g_ptr_array_add(query->memory, memory);
+    return memory;
+}
+
+const char *query_print(Query *query, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_string_chunk_insert(query->names, text);
+}
+
+static bool in_task(const Profile *profile, TaskId task, TaskId outer)
+{
+    while (task > outer)
+        task = profile_task(profile, task)->outer;
+    return task == outer;
+}
+
+static bool shares_row(Query *query, Grouping grouping, uint32_t id, uint32_t wanted)
+{
+    if (wanted == 0)
+        return true;
+    const uint32_t *representative = keys_representatives(query, grouping);
+    return representative[id] == representative[wanted];
+}
+
+static void select_contexts(Query *query)
+{
+    const Scope *scope = &query->scope;
+    query->context_in_scope = query_allocate(query, query->table_end[TABLE_CONTEXTS], sizeof(bool));
+    for (ContextId id = 1; id < query->table_end[TABLE_CONTEXTS]; id++) {
+        const Context *context = profile_context(query->profile, id);
+        query->context_in_scope[id] = shares_row(query, BY_THREAD, context->thread, scope->thread) &&
+                                      shares_row(query, BY_PROCESS, context->thread, scope->process_of) &&
+                                      shares_row(query, BY_OBJECT, context->object, scope->object) &&
+                                      (!scope->task || in_task(query->profile, context->task, scope->task));
+    }
+}
+
+static void select_stacks(Query *query)
+{
+    const Profile *profile = query->profile;
+    const CallTree *tree = &query->tree;
+    query->node_in_scope = tree->node_of_stack;
+    if (!query->scope.under && !query->scope.module)
+        return;
+
+    g_autofree bool *under = g_new0(bool, tree->count);
+    for (uint32_t node = CALL_NO_STACK; node < tree->count; node++) {
+        const FunctionId function = profile_frame(profile, tree->nodes[node].frame)->function;
+        under[node] =
+            under[tree->nodes[node].parent] || shares_row(query, BY_FUNCTION, function, query->scope.under);
+    }
+    query->node_in_scope = query_allocate(query, tree->stack_count, sizeof(uint32_t));
+    for (StackId stack = 0; stack < tree->stack_count; stack++) {
+        const uint32_t node = tree->node_of_stack[stack];
+        const ModuleId module = profile_location(profile, tree->nodes[node].location)->module;
+        if (under[node] && shares_row(query, BY_MODULE, module, query->scope.module))
+            query->node_in_scope[stack] = node;
+    }
+}
+
+static void select_scope(Query *query)
+{
+    select_contexts(query);
+    select_stacks(query);
+    g_ptr_array_set_size(query->partitions, 0);
+    row_set_clear(&query->families);
+    row_set_clear(query->measures);
+    query->root = (Row){.key = {.grouping = BY_HOST, .name = "all", .module = "", .file = "", .detail = ""},
+                        .selection = &partition_for(query, 0)->selections[0]};
+}
+
+void query_merge_namesakes(Query *query)
+{
+    if (query->merge_namesakes)
+        return;
+    query->merge_namesakes = true;
+    memset(query->representatives, 0, sizeof query->representatives);
+    const Scope of_time = {.from_ms = query->scope.from_ms, .to_ms = query->scope.to_ms};
+    if (query->families.count > 1 || memcmp(&query->scope, &of_time, sizeof of_time) != 0)
+        select_scope(query);
+}
+
+static uint32_t count_marks(const Query *query)
+{
+    uint32_t count = query->tree.count;
+    for (TableKind table = 0; table < TABLE_OBSERVATIONS; table++)
+        count = MAX(count, query->table_end[table]);
+    return count;
+}
+
+Query *query_new(const Profile *profile, const Scope *scope, const char *const *metrics, GError **error)
+{
+    g_autoptr(Query) query = g_new0(Query, 1);
+    query->profile = profile;
+    query->scope = scope ? *scope : (Scope){0};
+    for (TableKind table = 0; table < TABLE_COUNT; table++)
+        query->table_end[table] = profile_end(profile, table);
+    query->memory = g_ptr_array_new_with_free_func(g_free);
+    query->names = g_string_chunk_new(4096);
+    query->partitions = g_ptr_array_new_with_free_func((GDestroyNotify)partition_free);
+    query->measures = query_allocate(query, 1, sizeof(RowSet));
+    row_set_init(query->measures, sizeof(KeptMeasure), offsetof(KeptMeasure, measure));
+    row_set_init(&query->families, sizeof(Family), offsetof(Family, children));
+    if (!call_tree_init(&query->tree, profile, error))
+        return NULL;
+    query->marks = query_allocate(query, count_marks(query), sizeof(uint32_t));
+
+    query->time_event = profile_event_named(profile, EVENT_TIME, SOURCE_MEASURED);
+    trials_survey(query);
+    if (!columns_build(query, metrics, error))
+        return NULL;
+    select_scope(query);
+    return g_steal_pointer(&query);
+}
+
+void query_free(Query *query)
+{
+    if (!query)
+        return;
+    for (EventId event = 0; query->events && event < query->table_end[TABLE_EVENTS]; event++)
+        g_array_unref(query->events[event].trials);
+    g_clear_pointer(&query->columns, g_array_unref);
+    g_clear_pointer(&query->column_lookup, g_hash_table_unref);
+    g_clear_pointer(&query->texts, g_hash_table_unref);
+    g_clear_pointer(&query->estimate, estimate_free);
+    g_free(query->timeline);
+    call_tree_deinit(&query->tree);
+    row_set_deinit(&query->scalings);
+    row_set_deinit(&query->families);
+    row_set_deinit(query->measures);
+    g_ptr_array_unref(query->partitions);
+    g_string_chunk_free(query->names);
+    g_ptr_array_unref(query->memory);
+    g_free(query);
+}
+
+const Profile *query_profile(const Query *query)
+{
+    return query->profile;
+}
+
+double query_seconds(const Query *query)
+{
+    const uint64_t from_ns = query->scope.from_ms * NS_PER_MS;
+    const uint64_t to_ns = query->scope.to_ms ? query->scope.to_ms * NS_PER_MS : UINT64_MAX;
+    double sum = 0;
+    for (uint32_t trial = 0; trial < query->trial_count; trial++)
+        sum += (double)(CLAMP(query->trials[trial].duration_ns, from_ns, MAX(from_ns, to_ns)) - from_ns);
+    return sum / MAX(query->trial_count, 1) / NS_PER_SECOND;
+}
+
+const Row *query_root(Query *query)
+{
+    return &query->root;
+}
+
+const RowKey *row_key(const Row *row)
+{
+    return &row->key;
+}
+
+Figure query_self(const Query *query, const Row *row, size_t column)
+{
+    return measure_figure(measure_row(query, row, column, false, true));
+}
+
+Figure query_total(const Query *query, const Row *row, size_t column)
+{
+    return measure_figure(measure_row(query, row, column, true, true));
+}
+
+void query_sort(const Query *query, const Row **rows, size_t count, size_t column, bool by_total)
+{
+    g_autofree Ranked *order = g_new(Ranked, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (Ranked){rank_descending(measure_row(query, rows[i], column, by_total, false).value),
+                            (uintptr_t)rows[i]};
+    ranked_sort(order, count);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (const Row *)order[i].value;
+}

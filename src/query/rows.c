@@ -1,0 +1,325 @@
+/* The children of a row, in any grouping. */
+#include "query/internals.h"
+
+enum {
+    NESTING_DEPTH_LIMIT = 64 /* of loops and of tasks, past which outer ones do not count inner ones */
+};
+
+static Rows list_rows(Query *query, const Row *rows, size_t count)
+{
+    const Row **list = query_allocate(query, count, sizeof(const Row *));
+    for (size_t i = 0; i < count; i++)
+        list[i] = &rows[i];
+    return (Rows){list, count};
+}
+
+/* Deals the candidates out to a row for each id, and leaves that id in the row's key. */
+static Row *deal_members(Query *query, const Candidate *candidates, size_t count, size_t *row_count)
+{
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    uint32_t *next = query->marks;
+    for (size_t i = 0; i < count; i++)
+        if (next[candidates[i].id]++ == 0)
+            g_array_append_val(ids, candidates[i].id);
+
+    Row *rows = query_allocate(query, ids->len, sizeof(Row));
+    Member *members = query_allocate(query, count, sizeof(Member));
+    for (uint32_t i = 0, first = 0; i < ids->len; i++) {
+        const uint32_t id = rows[i].key.id = g_array_index(ids, uint32_t, i);
+        rows[i].members = members + first;
+        rows[i].member_count = next[id];
+        next[id] = first;
+        first += rows[i].member_count;
+    }
+    for (size_t i = 0; i < count; i++)
+        members[next[candidates[i].id]++] = candidates[i].member;
+    for (uint32_t i = 0; i < ids->len; i++)
+        next[rows[i].key.id] = 0;
+    *row_count = ids->len;
+    return rows;
+}
+
+static bool all_inlined(const Query *query, const Row *row)
+{
+    for (uint32_t i = 0; i < row->member_count; i++)
+        if (!profile_frame(query->profile, query->tree.nodes[row->members[i].cursor].frame)->inlined_into)
+            return false;
+    return true;
+}
+
+Rows rows_from_candidates(Query *query, Selection *selection, Grouping grouping, const Candidate *candidates,
+                          size_t count)
+{
+    size_t row_count;
+    Row *rows = deal_members(query, candidates, count, &row_count);
+    const bool of_functions = grouping == BY_FUNCTION || grouping == BY_CALLER || grouping == BY_CALLEE;
+    for (size_t i = 0; i < row_count; i++) {
+        rows[i].selection = selection;
+        rows[i].key = keys_describe(query, grouping, rows[i].key.id);
+        rows[i].key.inlined = (of_functions || grouping == BY_LINE) && all_inlined(query, &rows[i]);
+    }
+    return list_rows(query, rows, row_count);
+}
+
+static Member member_at(uint32_t node, uint32_t cursor, bool own)
+{
+    return (Member){node, cursor & INT32_MAX, own};
+}
+
+static uint32_t id_at(const Query *query, uint32_t node, Grouping grouping)
+{
+    const CallNode *at = &query->tree.nodes[node];
+    switch (grouping) {
+    case BY_MODULE:
+        return profile_location(query->profile, at->location)->module;
+    case BY_LOOP:
+        return profile_location(query->profile, at->location)->loop;
+    case BY_LINE:
+        return at->frame;
+    case BY_INSTRUCTION:
+        return at->location;
+    default:
+        return profile_frame(query->profile, at->frame)->function;
+    }
+}
+
+/* Whatever is in a loop also counts in the totals of the loops around it. */
+static void add_outer_loops(const Query *query, GArray *candidates)
+{
+    g_autoptr(GArray) widened = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    for (guint i = 0; i < candidates->len; i++) {
+        Candidate candidate = g_array_index(candidates, Candidate, i);
+        for (int depth = 0; depth == 0 || (candidate.id && depth < NESTING_DEPTH_LIMIT); depth++) {
+            g_array_append_val(widened, candidate);
+            candidate.id = profile_loop(query->profile, candidate.id)->outer;
+            candidate.member.own = false;
+        }
+    }
+    g_array_append_vals(g_array_set_size(candidates, 0), widened->data, widened->len);
+}
+
+static void list_own_nodes(Query *query, const Row *row, GArray *candidates)
+{
+    const GArray *nodes = row->members ? NULL : selection_nodes(query, row->selection);
+    g_array_set_size(candidates, nodes ? nodes->len : row->member_count);
+    for (guint i = 0; i < candidates->len; i++) {
+        const uint32_t node = nodes ? g_array_index(nodes, uint32_t, i) : row->members[i].node;
+        g_array_index(candidates, Candidate, i).member = member_at(node, node, nodes || row->members[i].own);
+    }
+}
+
+static void list_callers(const Query *query, const Row *row, GArray *candidates)
+{
+    for (uint32_t i = 0; i < row->member_count; i++) {
+        const Member *member = &row->members[i];
+        const uint32_t caller = query->tree.nodes[member->cursor].parent;
+        if (caller != CALL_ROOT)
+            g_array_append_vals(candidates, &(Candidate){member_at(member->node, caller, member->own), 0}, 1);
+    }
+}
+
+/* The first position, from `from` on, of a rising array of uint32_t or of Ranked that holds at least
+ * `wanted`. */
+static size_t first_at_least(const GArray *array, size_t stride, size_t from, uint32_t wanted)
+{
+    size_t low = from, high = array->len;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        const void *item = array->data + middle * stride;
+        const uint64_t number =
+            stride == sizeof(Ranked) ? ((const Ranked *)item)->key : *(const uint32_t *)item;
+        if (number < wanted)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void list_callees(Query *query, const Row *row, GArray *candidates)
+{
+    const GArray *nodes = selection_nodes(query, row->selection);
+    const uint32_t *end = query->tree.end;
+    g_autoptr(GArray) callees = g_array_new(FALSE, FALSE, sizeof(Ranked));
+    for (uint32_t i = 0; i < (row->members ? row->member_count : 1); i++) {
+        const uint32_t node = row->members ? row->members[i].node : CALL_ROOT;
+        for (size_t at = first_at_least(nodes, sizeof(uint32_t), 0, node + 1); at < nodes->len;) {
+            const uint32_t callee = g_array_index(nodes, uint32_t, at);
+            if (callee >= end[node])
+                break;
+            g_array_append_vals(callees, &(Ranked){.key = callee}, 1);
+            at =
+                end[callee] == callee + 1 ? at + 1 : first_at_least(nodes, sizeof(uint32_t), at, end[callee]);
+        }
+    }
+    ranked_sort((Ranked *)callees->data, callees->len);
+    g_array_set_size(candidates, callees->len);
+    for (guint i = 0; i < callees->len; i++) {
+        const uint32_t callee = (uint32_t)g_array_index(callees, Ranked, i).key;
+        g_array_index(candidates, Candidate, i).member = member_at(callee, callee, true);
+    }
+}
+
+static Rows children_by_code(Query *query, const Row *row, Grouping grouping)
+{
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    if (grouping == BY_CALLEE)
+        list_callees(query, row, candidates);
+    else if (grouping == BY_CALLER && row->members)
+        list_callers(query, row, candidates);
+    else
+        list_own_nodes(query, row, candidates);
+
+    const uint32_t *representative = keys_representatives(query, grouping);
+    const uint32_t end = query->table_end[keys_table(grouping)];
+    for (guint i = 0; i < candidates->len; i++) {
+        Candidate *candidate = &g_array_index(candidates, Candidate, i);
+        const uint32_t id = id_at(query, candidate->member.cursor, grouping);
+        /* A location may have been given a loop since the query was made. */
+        candidate->id = id < end ? representative[id] : 0;
+    }
+    if (grouping == BY_LOOP)
+        add_outer_loops(query, candidates);
+    return rows_from_candidates(query, row->selection, grouping, (Candidate *)candidates->data,
+                                candidates->len);
+}
+
+static bool is_part_of(const Selection *part, const Selection *whole)
+{
+    return whole->partition->selection_of_context[part->context] == whole->number;
+}
+
+/* A row for each part of the selection that reaches any of the row's nodes. */
+static void split_members(Query *query, const Row *row, Partition *partition, GArray *rows)
+{
+    const GArray *reach = partition_reach(query, partition);
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    size_t at = 0;
+    for (uint32_t i = 0; i < row->member_count; i++) {
+        const Member member = row->members[i];
+        at = first_at_least(reach, sizeof(Ranked), at, member.node);
+        for (; at < reach->len && g_array_index(reach, Ranked, at).key == member.node; at++) {
+            const Selection *part = &partition->selections[g_array_index(reach, Ranked, at).value];
+            if (is_part_of(part, row->selection))
+                g_array_append_vals(candidates, &(Candidate){member, part->number}, 1);
+        }
+    }
+    size_t count;
+    Row *dealt = deal_members(query, (Candidate *)candidates->data, candidates->len, &count);
+    for (size_t i = 0; i < count; i++)
+        dealt[i].selection = &partition->selections[dealt[i].key.id];
+    g_array_append_vals(rows, dealt, (guint)count);
+}
+
+static void split_selection(const Row *row, Partition *partition, GArray *rows)
+{
+    for (uint32_t number = 0; number < partition->selection_count; number++) {
+        Selection *part = &partition->selections[number];
+        if (part->first_series && is_part_of(part, row->selection))
+            g_array_append_vals(rows, &(Row){.selection = part}, 1);
+    }
+}
+
+/* Gives the tasks around each task a row too, and leaves each task's position plus 1 in its mark. */
+static void add_outer_tasks(Query *query, GArray *rows)
+{
+    for (guint i = 0; i < rows->len; i++)
+        query->marks[g_array_index(rows, Row, i).key.id] = i + 1;
+    for (guint i = 0; i < rows->len; i++) {
+        const TaskId outer = profile_task(query->profile, g_array_index(rows, Row, i).key.id)->outer;
+        if (outer && !query->marks[outer]) {
+            g_array_append_vals(rows, &(Row){.key = keys_describe(query, BY_TASK, outer)}, 1);
+            query->marks[outer] = rows->len;
+        }
+    }
+}
+
+static bool nests_too_deep(const Profile *profile, TaskId task)
+{
+    for (int depth = 0; task && depth < NESTING_DEPTH_LIMIT; depth++)
+        task = profile_task(profile, task)->outer;
+    return task != 0;
+}
+
+static void link_inner_tasks(const Query *query, Row *rows, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const TaskId outer = profile_task(query->profile, rows[i].key.id)->outer;
+        if (outer && !nests_too_deep(query->profile, outer)) {
+            Row *around = &rows[query->marks[outer] - 1];
+            rows[i].next_inner = around->first_inner;
+            around->first_inner = &rows[i];
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        query->marks[rows[i].key.id] = 0;
+}
+
+static Rows children_by_context(Query *query, const Row *row, Grouping grouping)
+{
+    Partition *partition = partition_for(query, row->selection->partition->groupings | 1U << grouping);
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(Row));
+    if (row->members)
+        split_members(query, row, partition, found);
+    else
+        split_selection(row, partition, found);
+    for (guint i = 0; i < found->len; i++) {
+        Row *child = &g_array_index(found, Row, i);
+        child->key =
+            keys_describe(query, grouping, keys_of_context(query, child->selection->context, grouping));
+    }
+    if (grouping == BY_TASK)
+        add_outer_tasks(query, found);
+
+    const size_t count = found->len;
+    Row *rows = (Row *)g_array_free(found, FALSE);
+    g_ptr_array_add(query->memory, rows);
+    if (grouping == BY_TASK)
+        link_inner_tasks(query, rows, count);
+    return list_rows(query, rows, count);
+}
+
+Rows query_children(Query *query, const Row *row, Grouping grouping)
+{
+    Family family = {.parent = row, .grouping = grouping};
+    const uint32_t known = row_set_find(&query->families, &family);
+    if (known)
+        return ((const Family *)row_set_at(&query->families, known))->children;
+    if (row->selection && grouping_is_of_contexts(grouping))
+        family.children = children_by_context(query, row, grouping);
+    else if (row->selection)
+        family.children = children_by_code(query, row, grouping);
+    row_set_add(&query->families, &family);
+    return family.children;
+}
+
+const Row *query_function_row(Query *query, FunctionId function)
+{
+    const Rows functions = query_children(query, &query->root, BY_FUNCTION);
+    if (function >= query->table_end[TABLE_FUNCTIONS])
+        return NULL;
+    const FunctionId wanted = keys_representatives(query, BY_FUNCTION)[function];
+    for (size_t i = 0; i < functions.count; i++)
+        if (functions.rows[i]->key.id == wanted)
+            return functions.rows[i];
+    return NULL;
+}
+
+const Row *rows_join(Query *query, const Row *const *rows, size_t count)
+{
+    if (count == 1)
+        return rows[0];
+    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(Ranked));
+    for (size_t i = 0; i < count; i++)
+        for (const Member *member = rows[i]->members; member < rows[i]->members + rows[i]->member_count;
+             member++)
+            g_array_append_vals(order, &(Ranked){member->node, (uintptr_t)member}, 1);
+    ranked_sort((Ranked *)order->data, order->len);
+    Member *members = query_allocate(query, order->len, sizeof(Member));
+    for (guint i = 0; i < order->len; i++)
+        members[i] = *(const Member *)g_array_index(order, Ranked, i).value;
+    Row *joined = query_allocate(query, 1, sizeof(Row));
+    *joined = (Row){
+        .key = rows[0]->key, .selection = rows[0]->selection, .members = members, .member_count = order->len};
+    return joined;
+}

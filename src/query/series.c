@@ -1,0 +1,97 @@
+#include "query/series.h"
+
+#include "query/ranking.h"
+
+void series_deinit(Series *series)
+{
+    g_free(series->cells);
+    g_free(series->dense);
+    g_free(series->before);
+    g_free(series->index);
+}
+
+void series_make_room(Series *series)
+{
+    if (series->estimate || series->count < series->node_count / 4) {
+        series->capacity = series->capacity * 2 + 4;
+        series->cells = g_renew(Cell, series->cells, series->capacity);
+        return;
+    }
+    series->dense = g_new0(Sum, series->node_count);
+    for (const Cell *cell = series->cells; cell != series->cells + series->count; cell++) {
+        series->dense[cell->node].value += cell->value;
+        series->dense[cell->node].variance += cell->variance;
+    }
+    g_clear_pointer(&series->cells, g_free);
+    series->count = 0;
+}
+
+static void gather_dense(Series *series)
+{
+    for (uint32_t node = 0; node < series->node_count; node++)
+        series->capacity = series->count += series->dense[node].value != 0;
+    Cell *cell = series->cells = g_new(Cell, series->count);
+    for (uint32_t node = 0; node < series->node_count; node++)
+        if (series->dense[node].value != 0)
+            *cell++ = (Cell){series->dense[node].value, node, {(float)series->dense[node].variance}};
+    g_clear_pointer(&series->dense, g_free);
+}
+
+static void sort_cells(Series *series)
+{
+    g_autofree Ranked *order = g_new(Ranked, series->count);
+    for (uint32_t i = 0; i < series->count; i++)
+        order[i] = (Ranked){series->cells[i].node, i};
+    ranked_sort(order, series->count);
+
+    Cell *sorted = g_new(Cell, series->count);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < series->count; i++) {
+        const Cell *cell = &series->cells[order[i].value];
+        if (series->estimate || count == 0 || sorted[count - 1].node != cell->node) {
+            sorted[count++] = *cell;
+        } else {
+            sorted[count - 1].value += cell->value;
+            sorted[count - 1].variance += cell->variance;
+        }
+    }
+    g_free(series->cells);
+    series->cells = g_renew(Cell, sorted, count);
+    series->capacity = series->count = count;
+}
+
+static void build_index(Series *series)
+{
+    while (series->node_count >> series->shift > series->count * UINT64_C(8))
+        series->shift++;
+    const uint32_t entries = (series->node_count >> series->shift) + 2;
+    series->index = g_new0(uint32_t, entries);
+    for (uint32_t i = 0; i < series->count; i++)
+        series->index[(series->cells[i].node >> series->shift) + 1]++;
+    for (uint32_t entry = 1; entry < entries; entry++)
+        series->index[entry] += series->index[entry - 1];
+}
+
+void series_finish(Series *series)
+{
+    if (series->before)
+        return;
+    if (series->dense)
+        gather_dense(series);
+    else
+        sort_cells(series);
+    build_index(series);
+
+    series->before = g_new(Sum, series->count + (size_t)1);
+    Sum sum = series->before[0] = (Sum){0};
+    for (uint32_t i = 0; i < series->count; i++) {
+        const Cell *cell = &series->cells[i];
+        if (series->estimate) {
+            sum.value += cell->value * series->estimate->windows[cell->window].weight;
+        } else {
+            sum.value += cell->value;
+            sum.variance += cell->variance;
+        }
+        series->before[i + 1] = sum;
+    }
+}

@@ -1,0 +1,276 @@
+#include "query/summary.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "profile/facts.h"
+#include "query/internals.h"
+
+enum {
+    LISTED_LIMIT = 6 /* different texts on one line */
+};
+
+typedef enum {
+    LINE_PLAIN,
+    LINE_SETTING,
+    LINE_WARNING,
+} LineKind;
+
+/* Lines by label. Runs that say different things under one label have them listed. */
+typedef struct {
+    GArray *lines;         /* of SummaryLine */
+    GHashTable *positions; /* label to position plus 1 */
+    GHashTable *said;      /* label and text */
+    GArray *listed;        /* of uint32_t, by line */
+} Lines;
+
+G_GNUC_PRINTF(4, 5)
+static void say(Lines *lines, LineKind kind, const char *label, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (!*text || !g_hash_table_add(lines->said, g_strconcat(label, "\n", text, NULL)))
+        return;
+    const size_t position = GPOINTER_TO_SIZE(g_hash_table_lookup(lines->positions, label));
+    if (!position) {
+        const SummaryLine line = {g_strdup(label), g_steal_pointer(&text), kind == LINE_WARNING,
+                                  kind == LINE_SETTING};
+        g_array_append_val(lines->lines, line);
+        g_array_set_size(lines->listed, lines->lines->len);
+        g_hash_table_insert(lines->positions, line.label, GSIZE_TO_POINTER(lines->lines->len));
+        return;
+    }
+    SummaryLine *line = &g_array_index(lines->lines, SummaryLine, position - 1);
+    const uint32_t listed = ++g_array_index(lines->listed, uint32_t, position - 1);
+    line->warning |= kind == LINE_WARNING;
+    if (listed <= LISTED_LIMIT) {
+        g_autofree char *before = line->text;
+        line->text = g_strconcat(before, "; ", listed < LISTED_LIMIT ? text : "and more", NULL);
+    }
+}
+
+static char *describe_ending(const Run *run)
+{
+    switch (run->state) {
+    case RUN_EXITED:
+        return g_strdup_printf("exited with status %u", run->status);
+    case RUN_KILLED: {
+        const char *name = run->status < NSIG ? sigabbrev_np((int)run->status) : NULL;
+        return name ? g_strdup_printf("killed by SIG%s", name)
+                    : g_strdup_printf("killed by signal %u", run->status);
+    }
+    case RUN_ENDED:
+        return g_strdup("ended");
+    case RUN_DETACHED:
+        return g_strdup("still ran when recording stopped");
+    default:
+        return NULL;
+    }
+}
+
+static void say_settings(Lines *lines, const Profile *profile, const Run *run)
+{
+    static const char *const targets[] = {[TARGET_UNKNOWN] = "",
+                                          [TARGET_LAUNCHED] = "launched",
+                                          [TARGET_ATTACHED] = "attached",
+                                          [TARGET_MACHINE] = "whole CPUs"};
+    say(lines, LINE_SETTING, "Command", "%s", profile_string(profile, run->command));
+    say(lines, LINE_SETTING, "Target", "%s", targets[run->target]);
+    say(lines, LINE_SETTING, "Host", "%s", profile_string(profile, run->host));
+    const char *name = profile_string(profile, run->cpu_name), *id = profile_string(profile, run->cpu_id);
+    if (*name && *id)
+        say(lines, LINE_SETTING, "CPU", "%s (%s)", name, id);
+    else
+        say(lines, LINE_SETTING, "CPU", "%s%s", name, id);
+    say(lines, LINE_SETTING, "Kernel", "%s", profile_string(profile, run->kernel));
+    say(lines, LINE_SETTING, "Engine", "%s", profile_string(profile, run->engine));
+    g_autofree char *geometry = cache_geometry_describe(&run->geometry);
+    say(lines, LINE_SETTING, "Cache geometry", "%s", geometry);
+}
+
+static void say_course(Lines *lines, const Query *query, Summary *summary)
+{
+    uint64_t start_ns = UINT64_MAX, throttles = 0;
+    double paused_ns = 0, run_ns = 0;
+    bool recording = false, failed = false;
+    for (RunId id = 1; id < query->table_end[TABLE_RUNS]; id++) {
+        const Run *run = profile_run(query->profile, id);
+        start_ns = run->start_unix_ns ? MIN(start_ns, run->start_unix_ns) : start_ns;
+        paused_ns += (double)run->paused_ns;
+        run_ns += (double)run->duration_ns;
+        throttles += run->throttles;
+        summary->lost_samples += run->lost_samples;
+        recording |= run->state == RUN_RECORDING && run->target != TARGET_UNKNOWN;
+        if (!failed) {
+            g_free(summary->ending);
+            summary->ending = describe_ending(run);
+        }
+        failed |= run->state == RUN_KILLED || (run->state == RUN_EXITED && run->status != 0);
+    }
+    if (recording)
+        g_clear_pointer(&summary->ending, g_free);
+    for (uint32_t trial = 0; trial < query->trial_count; trial++)
+        summary->duration_ns += query->trials[trial].duration_ns / query->trial_count;
+    summary->paused_share = run_ns > 0 ? fmin(paused_ns / run_ns, 1) : 0;
+
+    if (start_ns != UINT64_MAX) {
+        g_autoptr(GDateTime) start = g_date_time_new_from_unix_local((gint64)(start_ns / NS_PER_SECOND));
+        g_autofree char *date = g_date_time_format(start, "%F %T");
+        say(lines, LINE_PLAIN, "Started", "%s", date);
+    }
+    if (summary->duration_ns > 0)
+        say(lines, LINE_PLAIN, "Duration", "%.3f s%s", (double)summary->duration_ns / NS_PER_SECOND,
+            query->trial_count > 1 ? " on average" : "");
+    if (query->trial_count > 1)
+        say(lines, LINE_PLAIN, "Trials", "%u; each figure is the mean of those that recorded it",
+            query->trial_count);
+    if (recording || (summary->ending && strcmp(summary->ending, "ended") != 0))
+        say(lines, failed ? LINE_WARNING : LINE_PLAIN, "Ending", "%s",
+            recording ? "none recorded" : summary->ending);
+    say(lines, summary->lost_samples ? LINE_WARNING : LINE_PLAIN, "Lost samples", "%" G_GUINT64_FORMAT,
+        summary->lost_samples);
+    if (throttles > 0)
+        say(lines, LINE_WARNING, "Throttled",
+            "%" G_GUINT64_FORMAT " times, so sampled figures are too low; sample less often", throttles);
+}
+
+static void say_replay(Lines *lines, const Estimate *estimate, Summary *summary)
+{
+    summary->covered_share = estimate->covered_share;
+    summary->uncovered_reason = estimate->uncovered_reason;
+    say(lines, LINE_PLAIN, "Replay", "%u of %u windows confirmed", estimate->window_count,
+        estimate->attempts);
+    if (!isnan(estimate->covered_share))
+        say(lines, estimate->covered_share < 0.9 ? LINE_WARNING : LINE_PLAIN, "Covered",
+            "%.0f%% of user-mode time%s%s", 100 * estimate->covered_share,
+            estimate->uncovered_reason ? "; the rest: " : "",
+            estimate->uncovered_reason ? estimate->uncovered_reason : "");
+    say(lines, LINE_PLAIN, "Paused", "%.1f%% of the run", 100 * summary->paused_share);
+}
+
+static void say_counters(Lines *lines, const Query *query)
+{
+    for (uint32_t position = 1; position < query->scalings.count; position++) {
+        const Scaling *scaling = row_set_at(&query->scalings, position);
+        const char *name =
+            profile_string(query->profile, profile_event(query->profile, scaling->event)->name);
+        if (isnan(scaling->scale))
+            say(lines, LINE_WARNING, "Never counted", "%s", name);
+        else if (scaling->scale > 1)
+            say(lines, LINE_WARNING, "Multiplexed", "%s scaled from %.0f%% of the time", name,
+                100 / scaling->scale);
+    }
+}
+
+static void say_facts(Lines *lines, const Query *query)
+{
+    for (uint32_t id = 1; id < query->table_end[TABLE_FACTS]; id++) {
+        const Fact *fact = profile_fact(query->profile, id);
+        g_autofree char *label = g_strdup(profile_string(query->profile, fact->name));
+        const bool warning = strcmp(label, FACT_DAMAGE) == 0 || strcmp(label, FACT_CAVEAT) == 0;
+        *label = g_ascii_toupper(*label);
+        say(lines, warning ? LINE_WARNING : LINE_SETTING, label, "%s",
+            profile_string(query->profile, fact->text));
+    }
+}
+
+/* The farthest level first, since mending it often mends the nearer ones. */
+static char *advise(const Query *query, const SummaryTotal *totals)
+{
+    static const struct {
+        const char *level, *cost, *rate;
+    } levels[] = {{"the last-level cache", "llc-cost", "llc-mpki"},
+                  {"L2", "l2-cost", "l2-mpki"},
+                  {"the L1 data cache", "l1d-cost", "l1d-mpki"}};
+    bool any_known = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
+        size_t column;
+        const bool by_cost =
+            columns_lookup(query, levels[i].cost, &column) && figure_known(totals[column].figure);
+        if (!by_cost &&
+            !(columns_lookup(query, levels[i].rate, &column) && figure_known(totals[column].figure)))
+            continue;
+        const SummaryTotal *total = &totals[column];
+        const char *mark = total->column->source == SOURCE_MODELLED ? "~" : "";
+        any_known = true;
+        if (total->figure.value <= total->column->threshold)
+            continue;
+        if (by_cost)
+            return g_strdup_printf(
+                "Look at %s first: its misses may cost %s%.0f%% of the cycles, and %.0f%% is worth a look.",
+                levels[i].level, mark, 100 * total->figure.value, 100 * total->column->threshold);
+        return g_strdup_printf(
+            "Look at %s first: it misses %s%.1f times per 1000 instructions, and %g is worth a look.",
+            levels[i].level, mark, total->figure.value, total->column->threshold);
+    }
+    return any_known
+               ? g_strdup("No cache level that was recorded is over its threshold for the run as a whole.")
+               : NULL;
+}
+
+Summary *summary_new(Query *query)
+{
+    Summary *summary = g_new(Summary, 1);
+    *summary = (Summary){
+        .total_count = query_column_count(query), .covered_share = NAN, .trials = query->trial_count};
+    summary->totals = g_new(SummaryTotal, summary->total_count);
+    for (size_t i = 0; i < summary->total_count; i++) {
+        const Measure measure = measure_run(query, i);
+        const Column *column = query_column(query, i);
+        summary->totals[i] = (SummaryTotal){column, measure_figure(measure), measure.spread,
+                                            column_flags(column, measure_figure(measure))};
+    }
+    summary->advice = advise(query, summary->totals);
+
+    g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) listed = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+    Lines lines = {g_array_new(FALSE, FALSE, sizeof(SummaryLine)), positions, said, listed};
+    for (RunId id = 1; id < query->table_end[TABLE_RUNS]; id++)
+        say_settings(&lines, query->profile, profile_run(query->profile, id));
+    say_course(&lines, query, summary);
+    if (query->estimate)
+        say_replay(&lines, query->estimate, summary);
+    say_counters(&lines, query);
+    say_facts(&lines, query);
+    summary->line_count = lines.lines->len;
+    summary->lines = (SummaryLine *)g_array_free(lines.lines, FALSE);
+    return summary;
+}
+
+void summary_free(Summary *summary)
+{
+    if (!summary)
+        return;
+    for (size_t i = 0; i < summary->line_count; i++) {
+        g_free(summary->lines[i].label);
+        g_free(summary->lines[i].text);
+    }
+    g_free(summary->lines);
+    g_free(summary->totals);
+    g_free(summary->advice);
+    g_free(summary->ending);
+    g_free(summary);
+}
+
+GArray *summary_compare(const Summary *a, const Summary *b)
+{
+    g_autoptr(GHashTable) of_a = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < a->line_count; i++)
+        g_hash_table_insert(of_a, a->lines[i].label, a->lines[i].text);
+    GArray *pairs = g_array_new(FALSE, FALSE, sizeof(SummaryPair));
+    for (const SummaryLine *line = b->lines; line < b->lines + b->line_count; line++) {
+        const char *found = g_hash_table_lookup(of_a, line->label), *text = found ? found : "";
+        g_array_append_vals(
+            pairs,
+            &(SummaryPair){line->label, text, line->text, line->setting && strcmp(text, line->text) != 0}, 1);
+        g_hash_table_remove(of_a, line->label);
+    }
+    for (const SummaryLine *line = a->lines; line < a->lines + a->line_count; line++)
+        if (g_hash_table_contains(of_a, line->label))
+            g_array_append_vals(pairs, &(SummaryPair){line->label, line->text, "", line->setting}, 1);
+    return pairs;
+}
