@@ -7,7 +7,8 @@ enum {
 };
 
 /* Folded stacks come last, because they have no mark of their own. */
-static const Importer *const importers[] = {&callgrind_importer, &vtune_importer, &folded_importer};
+static const Importer *const importers[] = {&perf_importer, &callgrind_importer, &vtune_importer,
+                                            &folded_importer};
 
 static bool starts_with(const ImportFile *file, const char *mark)
 {

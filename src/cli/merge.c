@@ -1,0 +1,22 @@
+#include "cli/commands.h"
+
+#include <unistd.h>
+
+#include "cli/load.h"
+#include "cli/progress.h"
+#include "session/session.h"
+
+int command_merge(const Options *options, GError **error)
+{
+    if (g_str_equal(options->output, "-") && isatty(STDOUT_FILENO)) {
+        (void)error_set(error, ERROR_USAGE, "a session is not text for a terminal; name a file with -o");
+        return ERROR_USAGE;
+    }
+    g_autoptr(Profile) profile = load_files((const char *const *)options->operands, error);
+    if (!profile)
+        return ERROR_FAILED;
+    Progress *progress = progress_new("writing", 0);
+    const bool saved = session_save(profile, options->output, error);
+    progress_free(progress);
+    return saved ? 0 : ERROR_FAILED;
+}

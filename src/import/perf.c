@@ -1,0 +1,178 @@
+/* perf.data, as a file or a pipe: the stream of records, plain and compressed. */
+#include "import/importer.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <zstd.h>
+
+#include "import/perf_feed.h"
+
+#define MAGIC "PERFILE2"
+#define SWAPPED_MAGIC "2ELIFREP"
+
+enum {
+    MAGIC_BYTES = sizeof MAGIC - 1,
+    UNPACKED_BYTES = 1 << 18, /* room for several records of the largest size */
+    MAX_EXPANSION = 4096,
+    DROPPED_BYTES = 32 << 20, /* a multiple of the page size */
+};
+
+typedef struct {
+    const ImportFile *file;
+    PerfHeader header;
+    PerfFeed *feed;
+    ZSTD_DCtx *decompressor;
+    ZSTD_outBuffer unpacked;
+    uint64_t unpacked_in_all;
+    size_t dropped;
+    bool has_trace;
+    GError *damage;
+} Stream;
+
+static bool recognise(const ImportFile *start)
+{
+    return start->length >= MAGIC_BYTES && (memcmp(start->bytes, MAGIC, MAGIC_BYTES) == 0 ||
+                                            memcmp(start->bytes, SWAPPED_MAGIC, MAGIC_BYTES) == 0);
+}
+
+static bool read_records(Stream *stream, ByteReader *records, bool unpacked);
+
+/* All compressed records together are one zstd stream, and a record may straddle two of them. */
+static bool unpack(Stream *stream, ByteReader packed)
+{
+    ZSTD_inBuffer input = {packed.at, bytes_left(&packed), 0};
+    ZSTD_outBuffer *output = &stream->unpacked;
+    for (bool full = false; input.pos < input.size || full;) {
+        const size_t before = output->pos;
+        const size_t result = ZSTD_decompressStream(stream->decompressor, output, &input);
+        if (ZSTD_isError(result))
+            return error_fail(&stream->damage, "%s", ZSTD_getErrorName(result));
+        stream->unpacked_in_all += output->pos - before;
+        if (stream->unpacked_in_all / MAX_EXPANSION > stream->file->length)
+            return error_fail(&stream->damage,
+                              "it unpacks to more than %d times its size, which is the limit", MAX_EXPANSION);
+        full = output->pos == output->size;
+        ByteReader records = {output->dst, (uint8_t *)output->dst + output->pos, false};
+        if (!read_records(stream, &records, true))
+            return false;
+        output->pos = bytes_left(&records);
+        memmove(output->dst, records.at, output->pos);
+    }
+    return true;
+}
+
+static bool read_tool_record(Stream *stream, const struct perf_event_header *record, ByteReader body,
+                             ByteReader *after)
+{
+    switch (record->type) {
+    case TOOL_RECORD_COMPRESSED:
+        return unpack(stream, body);
+    case TOOL_RECORD_COMPRESSED_SIZED:
+        return unpack(stream, bytes_part(&body, bytes_number(&body, 8)));
+    case TOOL_RECORD_TRACING_DATA:
+        bytes_take(after, bytes_number(&body, 4), 1);
+        break;
+    case TOOL_RECORD_AUXTRACE:
+        bytes_take(after, bytes_number(&body, 8), 1);
+        stream->has_trace = true;
+        break;
+    case TOOL_RECORD_FINISHED_ROUND:
+        perf_feed_end_round(stream->feed);
+        break;
+    default:
+        perf_header_add_record(&stream->header, record->type, record->misc, body);
+    }
+    return true;
+}
+
+/* Gives back the pages of a mapped file that lie well behind; a record still waiting there is read again. */
+static void advance_to(Stream *stream, const uint8_t *at)
+{
+    const ImportFile *file = stream->file;
+    import_note_progress(file, at);
+    if (file->mapped && (size_t)((const char *)at - file->bytes) > stream->dropped + 2 * DROPPED_BYTES) {
+        madvise((char *)file->bytes + stream->dropped, DROPPED_BYTES, MADV_DONTNEED);
+        stream->dropped += DROPPED_BYTES;
+    }
+}
+
+/* Leaves the reader at the first record that is not whole. */
+static bool read_records(Stream *stream, ByteReader *records, bool unpacked)
+{
+    struct perf_event_header record;
+    while (bytes_left(records) >= sizeof record && !records->overrun) {
+        const uint8_t *start = records->at;
+        memcpy(&record, start, sizeof record);
+        const bool packed =
+            record.type == TOOL_RECORD_COMPRESSED || record.type == TOOL_RECORD_COMPRESSED_SIZED;
+        if (record.size < sizeof record || record.type == 0 || record.type > UINT8_MAX ||
+            (packed && unpacked))
+            return error_fail(&stream->damage, "that is no record");
+        if (record.size > bytes_left(records))
+            break;
+        records->at += record.size;
+        if (!unpacked)
+            advance_to(stream, start);
+        if (record.type < TOOL_RECORD_ATTR)
+            perf_feed_add(stream->feed, start, record.size, !unpacked);
+        else if (!read_tool_record(stream, &record, (ByteReader){start + sizeof record, records->at, false},
+                                   records))
+            return false;
+    }
+    return true;
+}
+
+static void note_gaps(const Stream *stream, const ByteReader *rest, uint64_t unreadable)
+{
+    const char *name = stream->file->name;
+    const size_t offset = (size_t)((const char *)rest->at - stream->file->bytes);
+    g_autofree char *damage = NULL;
+    if (stream->damage)
+        damage = g_strdup_printf("%s is damaged at byte %zu (%s)", name, offset, stream->damage->message);
+    else if (stream->header.cut || rest->overrun || bytes_left(rest) > 0)
+        damage = g_strdup_printf("%s is cut short", name);
+    else if (unreadable > 0)
+        damage = g_strdup_printf("%s has %" PRIu64 " samples that are damaged", name, unreadable);
+    if (damage)
+        profile_set_fact(stream->header.profile, stream->header.run, FACT_DAMAGE, damage);
+    if (stream->has_trace) {
+        g_autofree char *caveat = g_strdup_printf(
+            "%s: left out its processor trace; 'perf inject --itrace' turns that into samples", name);
+        profile_set_fact(stream->header.profile, stream->header.run, FACT_CAVEAT, caveat);
+    }
+}
+
+static bool read_file(Stream *stream, GError **error)
+{
+    const ImportFile *file = stream->file;
+    if (memcmp(file->bytes, SWAPPED_MAGIC, MAGIC_BYTES) == 0)
+        return error_fail(error, "it is from a big-endian machine; turn it into folded stacks with perf");
+    ByteReader records = {(const uint8_t *)file->bytes, (const uint8_t *)file->bytes + file->length, false};
+    if (!perf_header_read(&stream->header, &records, error))
+        return false;
+    if (stream->header.has_side_files)
+        return error_fail(error, "it is one part of a recording with --threads; record without that option");
+    stream->feed = perf_feed_new(&stream->header);
+    read_records(stream, &records, false);
+    note_gaps(stream, &records, perf_feed_finish(stream->feed));
+    if (profile_end(stream->header.profile, TABLE_EVENTS) > PROFILE_MAX_EVENTS)
+        return error_fail(error, "there are more than %d events, which is the limit", PROFILE_MAX_EVENTS);
+    return stream->header.events->len > 0 || error_fail(error, "it ends before it names any event");
+}
+
+static bool import(Profile *profile, const ImportFile *file, GError **error)
+{
+    g_autofree void *unpacked = g_malloc(UNPACKED_BYTES);
+    Stream stream = {
+        .file = file, .decompressor = ZSTD_createDCtx(), .unpacked = {unpacked, UNPACKED_BYTES, 0}};
+    perf_header_init(&stream.header, profile, import_add_run(profile, "perf"));
+    const bool imported = read_file(&stream, error);
+    if (!imported)
+        g_prefix_error(error, "cannot read the perf recording %s: ", file->name);
+    perf_header_deinit(&stream.header);
+    ZSTD_freeDCtx(stream.decompressor);
+    g_clear_error(&stream.damage);
+    return imported;
+}
+
+const Importer perf_importer = {recognise, import};
