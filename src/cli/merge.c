@@ -8,8 +8,8 @@
 
 int command_merge(const Options *options, GError **error)
 {
-    if (g_str_equal(options->output, "-") && isatty(STDOUT_FILENO)) {
-        (void)error_set(error, ERROR_USAGE, "a session is not text for a terminal; name a file with -o");
+    if (!options->output || (g_str_equal(options->output, "-") && isatty(STDOUT_FILENO))) {
+        (void)error_set(error, ERROR_USAGE, "merge needs a place for its session; name a file with -o");
         return ERROR_USAGE;
     }
     g_autoptr(Profile) profile = load_files((const char *const *)options->operands, error);

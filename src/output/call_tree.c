@@ -1,0 +1,94 @@
+#include "output/call_tree.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "query/stacks.h"
+
+typedef struct {
+    CallTree *tree;
+    const Export *export;
+    bool by_line;
+    uint32_t *stack_nodes; /* by StackId */
+} Builder;
+
+static uint32_t add_node(CallTree *tree, CallNode node)
+{
+    const uint32_t end = tree->nodes.count;
+    node.next_sibling = call_tree_node(tree, node.parent)->first_child;
+    const uint32_t id = row_set_add(&tree->nodes, &node);
+    if (id == end) {
+        ((CallNode *)row_set_at(&tree->nodes, node.parent))->first_child = id;
+        memset(row_set_extend(&tree->self, 1), 0, tree->self.row_size);
+    }
+    return id;
+}
+
+static uint32_t add_frame(const Builder *builder, uint32_t parent, FrameId id)
+{
+    const Frame *frame = profile_frame(builder->export->profile, id);
+    CallNode node = {.parent = frame->inlined_into ? add_frame(builder, parent, frame->inlined_into) : parent,
+                     .function = frame->function};
+    if (builder->by_line) {
+        node.file = frame->file;
+        node.line = frame->line;
+    }
+    return add_node(builder->tree, node);
+}
+
+static uint32_t add_stack(const Builder *builder, StackId id)
+{
+    const Profile *profile = builder->export->profile;
+    const Stack *stack = profile_stack(profile, id);
+    if (!builder->stack_nodes[id])
+        builder->stack_nodes[id] = add_frame(builder, stack->caller ? add_stack(builder, stack->caller) : 0,
+                                             profile_location(profile, stack->location)->frame);
+    return builder->stack_nodes[id];
+}
+
+static void add_values(void *data, StackId stack, const double *values)
+{
+    const Builder *builder = data;
+    const uint32_t node = add_stack(builder, stack);
+    double *self = row_set_at(&builder->tree->self, node);
+    for (size_t i = 0; i < builder->export->column_count; i++)
+        self[i] += values[i];
+}
+
+void call_tree_init(CallTree *tree, const Export *export, bool by_line)
+{
+    row_set_init(&tree->nodes, sizeof(CallNode), offsetof(CallNode, first_child));
+    row_set_init(&tree->self, export->column_count * sizeof(double), 0);
+    g_autofree uint32_t *stack_nodes = g_new0(uint32_t, profile_end(export->profile, TABLE_STACKS));
+    query_visit_stacks(comparison_query(export->comparison, SIDE_B), export->columns, export->column_count,
+                       add_values, &(Builder){tree, export, by_line, stack_nodes});
+}
+
+void call_tree_deinit(CallTree *tree)
+{
+    row_set_deinit(&tree->nodes);
+    row_set_deinit(&tree->self);
+}
+
+void call_tree_walk(const CallTree *tree, void (*step)(void *data, uint32_t node, bool entering), void *data)
+{
+    bool entering = true;
+    for (uint32_t id = call_tree_node(tree, 0)->first_child; id != 0;) {
+        const CallNode *node = call_tree_node(tree, id);
+        step(data, id, entering);
+        if (entering && !node->first_child) {
+            entering = false;
+        } else if (entering) {
+            id = node->first_child;
+        } else {
+            entering = node->next_sibling != 0;
+            id = entering ? node->next_sibling : node->parent;
+        }
+    }
+}
+
+char *export_function_name(const Profile *profile, FunctionId function)
+{
+    const char *name = profile_string(profile, profile_function(profile, function)->name);
+    return text_printable(*name ? name : "[unknown]");
+}

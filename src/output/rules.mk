@@ -1,0 +1,5 @@
+vpath %.proto src/output
+GENERATED += $(BUILD)/generated/pprof.pb-c.h
+OBJECTS += $(BUILD)/generated/pprof.pb-c.o
+
+$(BUILD)/src/output/page.o: $(wildcard src/output/page/*)
