@@ -4,7 +4,7 @@
 #include "collect/process_files.h"
 #include "collect/record.h"
 #include "profile/profile.h"
-#include "symbols/binary.h"
+#include "symbols/debug_info.h"
 #include "unwind/table.h"
 
 #define UNKNOWN_NAME "[unknown]"
@@ -25,6 +25,7 @@ typedef struct Image {
     bool prepared;
     SymbolTable *functions, *variables;
     UnwindTable *unwind;
+    DebugInfo *debug_info; /* NULL until read */
     ModuleId module;
     RowSet locations;   /* by address */
     GHashTable *frames; /* from a symbol's name to its FrameId */
@@ -43,18 +44,23 @@ Image *images_kernel(Images *images);
 /* Reads symbols and unwind tables, the first time. This is slow, and needs no lock. */
 void image_prepare(Image *image, const Rights *rights);
 
+/* A FileOpener with the image's rights. */
+int image_open_file(const void *image, const char *path);
+/* Takes a debug file that has arrived late, or NULL, and names functions from it. True if it fits. */
+bool image_adopt_debug_file(Image *image, Binary *debug_file);
+
 typedef struct {
     uint64_t start, end; /* equal if unknown */
     const char *symbol;  /* mangled, or NULL */
 } FunctionExtent;
 
 FunctionExtent image_function(const Image *image, uint64_t address);
-/* What the function is called in a profile. */
-char *image_function_name(const Image *image, const FunctionExtent *function);
+
 /* The global variable at the address, or NULL. */
 const Symbol *image_variable(Image *image, uint64_t address);
 
 /* These need the profile's lock. */
 ModuleId image_module(Image *image, Profile *profile);
-/* `added` says whether the location is new, with only its function's name. */
+FrameId image_function_frame(Image *image, Profile *profile, const FunctionExtent *extent);
+/* `added` says whether the location is new to this run. */
 LocationId image_locate(Image *image, Profile *profile, uint64_t address, bool *added);

@@ -59,3 +59,4 @@ uint64_t binary_exported(const Binary *binary, const char *name);
 /* For the other files of this folder. */
 Elf *binary_elf(const Binary *binary);
 Elf_Scn *elf_section_named(Elf *elf, const char *name);
+char *build_id_text(const uint8_t *bytes, size_t length);

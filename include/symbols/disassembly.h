@@ -28,6 +28,7 @@ typedef struct {
     uint32_t length;
     InstructionFlow flow;
     VectorSet vectors;
+    bool padding;
     char text[96]; /* Intel syntax; "(bad)" for a byte that starts no instruction */
 } Instruction;
 

@@ -1,5 +1,7 @@
 #include "collect/address_space.h"
 
+#include "base/sorted.h"
+
 enum {
     PAST_KEPT = 4096
 };
@@ -28,15 +30,8 @@ static bool holds(const Mapping *mapping, uint64_t address)
 
 static guint first_ending_after(const GArray *mappings, uint64_t address)
 {
-    guint low = 0;
-    for (guint high = mappings->len; low < high;) {
-        const guint middle = (low + high) / 2;
-        if (mapping_at(mappings, middle)->end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const guint after = (guint)count_up_to(mappings->data, mappings->len, sizeof(Mapping), address);
+    return after - (after > 0 && holds(mapping_at(mappings, after - 1), address));
 }
 
 static void retire(AddressSpace *space, Mapping mapping, uint64_t time_ns)

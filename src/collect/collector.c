@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 
 #include "base/clock.h"
+#include "collect/details.h"
 #include "collect/stacks.h"
 #include "collect/window.h"
 
@@ -11,6 +12,7 @@ struct Collector {
     Images *images;
     Processes *processes;
     Stacks *stacks;
+    Details *details;
     ProcessThread *thread; /* of the record that is being added */
 };
 
@@ -21,6 +23,7 @@ Collector *collector_new(const CollectorConfig *config)
     collector->images = images_new(config->live);
     collector->processes = processes_new(config->live, collector->images);
     collector->stacks = stacks_new(collector);
+    collector->details = details_new(config->profile);
     return collector;
 }
 
@@ -28,6 +31,7 @@ void collector_free(Collector *collector)
 {
     if (!collector)
         return;
+    details_free(collector->details);
     stacks_free(collector->stacks);
     processes_free(collector->processes);
     images_free(collector->images);
@@ -48,7 +52,10 @@ static LocationId locate_in(Collector *collector, Image *image, const Rights *ri
 {
     bool added;
     image_prepare(image, rights);
-    return image_locate(image, collector->config.profile, address, &added);
+    const LocationId location = image_locate(image, collector->config.profile, address, &added);
+    if (added)
+        details_add(collector->details, image, location);
+    return location;
 }
 
 LocationId collector_locate(Collector *collector, const Record *record, uint64_t address)
@@ -201,14 +208,14 @@ void collector_add(Collector *collector, const Record *record)
     collector->thread = NULL;
 }
 
-bool collector_refine(G_GNUC_UNUSED Collector *collector, G_GNUC_UNUSED uint64_t deadline_ns)
+bool collector_refine(Collector *collector, uint64_t deadline_ns)
 {
-    return true;
+    return details_refine(collector->details, deadline_ns);
 }
 
 void collector_finish(Collector *collector)
 {
-    collector_refine(collector, UINT64_MAX);
+    details_finish(collector->details);
 }
 
 size_t collector_stack_bytes_wanted(const Collector *collector)

@@ -24,6 +24,7 @@ typedef struct {
 static void image_free(gpointer data)
 {
     Image *image = data;
+    debug_info_free(image->debug_info);
     unwind_table_free(image->unwind);
     symbol_table_free(image->functions);
     symbol_table_free(image->variables);
@@ -144,9 +145,9 @@ Image *images_for_mapping(Images *images, pid_t pid, const MappingRecord *mappin
     return image;
 }
 
-static int open_debug_candidate(const void *rights, const char *path)
+int image_open_file(const void *image, const char *path)
 {
-    return open_as(rights, path);
+    return open_as(&((const Image *)image)->rights, path);
 }
 
 static UnwindSection unwind_section(const Binary *binary, const char *name)
@@ -174,12 +175,26 @@ void image_prepare(Image *image, const Rights *rights)
         image->functions = symbol_table_of_kernel();
     if (!image->binary || binary_overwritten(image->binary))
         return;
-    image->debug_file = debug_file_find(image->binary, image->path, open_debug_candidate, rights);
+    image->debug_file = debug_file_find(image->binary, image->path, image_open_file, image);
     image->functions = read_symbols(image, SYMBOLS_CODE);
     if (binary_is_native(image->binary))
         image->unwind = unwind_table_new(
             unwind_section(image->binary, ".eh_frame"), unwind_section(image->binary, ".eh_frame_hdr"),
             unwind_section(image->debug_file ? image->debug_file : image->binary, ".debug_frame"));
+}
+
+bool image_adopt_debug_file(Image *image, Binary *debug_file)
+{
+    if (!debug_file || image->debug_file || g_strcmp0(binary_build_id(debug_file), image->build_id) != 0) {
+        binary_free(debug_file);
+        return false;
+    }
+    image->debug_file = debug_file;
+    g_hash_table_remove_all(image->frames);
+    g_clear_pointer(&image->variables, symbol_table_free);
+    symbol_table_free(image->functions);
+    image->functions = read_symbols(image, SYMBOLS_CODE);
+    return true;
 }
 
 FunctionExtent image_function(const Image *image, uint64_t address)
@@ -195,7 +210,7 @@ FunctionExtent image_function(const Image *image, uint64_t address)
     return symbol ? (FunctionExtent){symbol->address, symbol->address, symbol->name} : (FunctionExtent){0};
 }
 
-char *image_function_name(const Image *image, const FunctionExtent *function)
+static char *function_name(const Image *image, const FunctionExtent *function)
 {
     if (function->symbol)
         return name_demangle(function->symbol);
@@ -217,32 +232,31 @@ ModuleId image_module(Image *image, Profile *profile)
     return image->module;
 }
 
-static FrameId function_frame(Image *image, Profile *profile, uint64_t address)
+FrameId image_function_frame(Image *image, Profile *profile, const FunctionExtent *extent)
 {
-    const FunctionExtent extent = image_function(image, address);
-    FrameId frame = GPOINTER_TO_UINT(g_hash_table_lookup(image->frames, extent.symbol));
+    FrameId frame = GPOINTER_TO_UINT(g_hash_table_lookup(image->frames, extent->symbol));
     if (frame)
         return frame;
-    g_autofree char *name = image_function_name(image, &extent);
+    g_autofree char *name = function_name(image, extent);
     const Function function = {image->module, profile_intern(profile, name)};
     frame = profile_put_frame(profile, &(Frame){.function = profile_put_function(profile, &function)});
-    if (extent.symbol)
-        g_hash_table_insert(image->frames, (gpointer)extent.symbol, GUINT_TO_POINTER(frame));
+    if (extent->symbol)
+        g_hash_table_insert(image->frames, (gpointer)extent->symbol, GUINT_TO_POINTER(frame));
     return frame;
 }
 
 LocationId image_locate(Image *image, Profile *profile, uint64_t address, bool *added)
 {
     const uint32_t known = row_set_find(&image->locations, &address);
-    *added = false;
+    *added = !known;
     if (known)
         return (LocationId)((const KnownLocation *)row_set_at(&image->locations, known))->location;
     Location location = {.address = address, .module = image_module(image, profile)};
     LocationId id = profile_find_location(profile, &location);
     if (!id) {
-        location.frame = function_frame(image, profile, address);
+        const FunctionExtent extent = image_function(image, address);
+        location.frame = image_function_frame(image, profile, &extent);
         id = profile_put_location(profile, &location);
-        *added = true;
     }
     row_set_add(&image->locations, &(KnownLocation){address, id});
     return id;

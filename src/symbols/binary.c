@@ -1,6 +1,7 @@
 #include "symbols/binary.h"
 
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
 #include <gelf.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -20,15 +21,11 @@ struct Binary {
     char *build_id;
 };
 
-static char *read_build_id(Elf *elf)
+char *build_id_text(const uint8_t *bytes, size_t length)
 {
-    const void *bytes;
-    const ssize_t length = dwelf_elf_gnu_build_id(elf, &bytes);
-    if (length <= 0)
-        return NULL;
     GString *text = g_string_new(NULL);
-    for (ssize_t i = 0; i < length; i++)
-        g_string_append_printf(text, "%02x", ((const uint8_t *)bytes)[i]);
+    for (size_t i = 0; i < length; i++)
+        g_string_append_printf(text, "%02x", bytes[i]);
     return g_string_free(text, FALSE);
 }
 
@@ -47,7 +44,9 @@ Binary *binary_open(int descriptor)
     for (int i = 0; i < binary->header.e_phnum && gelf_getphdr(binary->elf, i, &segment); i++)
         if (segment.p_type == PT_LOAD)
             g_array_append_val(binary->segments, segment);
-    binary->build_id = read_build_id(binary->elf);
+    const void *id;
+    const ssize_t id_length = dwelf_elf_gnu_build_id(binary->elf, &id);
+    binary->build_id = id_length > 0 ? build_id_text(id, (size_t)id_length) : NULL;
     return g_steal_pointer(&binary);
 }
 
@@ -91,7 +90,7 @@ bool binary_overwritten(const Binary *binary)
     if (memcmp(&now.st_mtim, &binary->status.st_mtim, sizeof now.st_mtim) == 0)
         return false;
     /* It may only have been touched. */
-    g_autoptr(Binary) again = binary_open(dup(binary->descriptor));
+    g_autoptr(Binary) again = binary_open(fcntl(binary->descriptor, F_DUPFD_CLOEXEC, 0));
     return !again || !again->build_id || g_strcmp0(again->build_id, binary->build_id) != 0;
 }
 

@@ -72,10 +72,18 @@ static GArray *decode_all(const uint8_t *code, size_t length, uint64_t address,
         Instruction instruction = {.address = address + at, .length = 1, .flow = FLOW_END, .text = "(bad)"};
         ZydisDecodedInstruction decoded;
         ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-        if (ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code + at, length - at, &decoded, operands))) {
+        ZydisDecoderContext context;
+        if (ZYAN_SUCCESS(
+                ZydisDecoderDecodeInstruction(&decoder, &context, code + at, length - at, &decoded))) {
+            const bool basic =
+                decoded.meta.isa_ext == ZYDIS_ISA_EXT_BASE || decoded.meta.isa_ext == ZYDIS_ISA_EXT_LONGMODE;
+            if (formatter || !basic)
+                ZydisDecoderDecodeOperands(&decoder, &context, &decoded, operands, decoded.operand_count);
+            instruction.padding =
+                decoded.mnemonic == ZYDIS_MNEMONIC_NOP || decoded.mnemonic == ZYDIS_MNEMONIC_INT3;
             instruction.length = decoded.length;
             instruction.flow = flow_of(&decoded);
-            instruction.vectors = vectors_of(&decoded, operands);
+            instruction.vectors = basic ? VECTORS_NONE : vectors_of(&decoded, operands);
             instruction.text[0] = '\0';
             if (decoded.raw.imm[0].is_relative)
                 instruction.target = instruction.address + decoded.length + decoded.raw.imm[0].value.u;

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sorted.h"
+
 enum {
     NESTED_SYMBOLS = 8 /* how far back to look for a symbol that encloses others */
 };
@@ -63,14 +65,7 @@ const Symbol *symbol_table_find(SymbolTable *table, uint64_t address)
         g_array_sort(table->symbols, compare_symbols);
     table->sorted = true;
     const Symbol *symbols = (const Symbol *)table->symbols->data;
-    size_t after = 0;
-    for (size_t end = table->symbols->len; after < end;) {
-        const size_t middle = (after + end) / 2;
-        if (symbols[middle].address <= address)
-            after = middle + 1;
-        else
-            end = middle;
-    }
+    const size_t after = count_up_to(symbols, table->symbols->len, sizeof *symbols, address);
     for (size_t back = 1; back <= MIN(after, NESTED_SYMBOLS); back++)
         if (address - symbols[after - back].address < symbols[after - back].size)
             return &symbols[after - back];

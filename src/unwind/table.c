@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/row_set.h"
+#include "base/sorted.h"
 
 /* libunwind exports this for remote unwinders, but declares it in no public header. */
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
@@ -200,12 +201,6 @@ static bool copy_index(UnwindTable *table, const UnwindSection *header)
     return true;
 }
 
-static int compare_entries(gconstpointer first, gconstpointer second)
-{
-    const Entry *a = first, *b = second;
-    return (a->start > b->start) - (a->start < b->start);
-}
-
 UnwindTable *unwind_table_new(UnwindSection eh_frame, UnwindSection eh_frame_hdr, UnwindSection debug_frame)
 {
     unw_accessors_t accessors = {
@@ -229,7 +224,7 @@ UnwindTable *unwind_table_new(UnwindSection eh_frame, UnwindSection eh_frame_hdr
         index_section(table, &table->eh_frame);
     index_section(table, &table->debug_frame);
     if (!indexed || debug_frame.size > 0)
-        g_array_sort(table->entries, compare_entries);
+        g_array_sort(table->entries, compare_keys);
     return table;
 }
 
@@ -248,14 +243,7 @@ void unwind_table_free(UnwindTable *table)
 bool unwind_table_function(UnwindTable *table, uint64_t address, uint64_t *start, uint64_t *end)
 {
     const Entry *entries = (const Entry *)table->entries->data;
-    size_t after = 0;
-    for (size_t limit = table->entries->len; after < limit;) {
-        const size_t middle = (after + limit) / 2;
-        if (entries[middle].start <= address)
-            after = middle + 1;
-        else
-            limit = middle;
-    }
+    const size_t after = count_up_to(entries, table->entries->len, sizeof *entries, address);
     if (after == 0)
         return false;
     const unw_proc_info_t procedure = describe(table, entries[after - 1].address, address);

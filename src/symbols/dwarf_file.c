@@ -1,0 +1,85 @@
+#include "symbols/dwarf_file.h"
+
+#include <gelf.h>
+#include <string.h>
+
+/* libdw reads and decompresses every section that it knows, and follows links with hotmiss's rights. */
+static void hide_needless_sections(Elf *elf)
+{
+    static const char *const names[] = {".debug_loc",     ".debug_loclists",  ".debug_macro",
+                                        ".debug_macinfo", ".debug_frame",     ".debug_pubnames",
+                                        ".debug_aranges", ".gnu_debugaltlink"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        Elf_Scn *section = elf_section_named(elf, names[i]);
+        GElf_Shdr header;
+        if (section && gelf_getshdr(section, &header)) {
+            header.sh_type = SHT_NOBITS;
+            gelf_update_shdr(section, &header);
+        }
+    }
+}
+
+/* libdw trusts a string section to end with a NUL. */
+static void terminate_strings(const Binary *binary)
+{
+    static const char *const names[] = {".debug_str", ".debug_line_str"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const Section strings = binary_section(binary, names[i]);
+        if (strings.size > 0)
+            ((uint8_t *)strings.bytes)[strings.size - 1] = '\0';
+    }
+}
+
+static DwarfFile *open_alone(Binary *binary)
+{
+    if (!binary)
+        return NULL;
+    hide_needless_sections(binary_elf(binary));
+    terminate_strings(binary);
+    DwarfFile *file = g_new0(DwarfFile, 1);
+    file->binary = binary;
+    file->dwarf = dwarf_begin_elf(binary_elf(binary), DWARF_C_READ, NULL);
+    if (!file->dwarf)
+        g_clear_pointer(&file, dwarf_file_free);
+    return file;
+}
+
+/* The link is a path, a NUL and a build id. */
+static Binary *find_shared(const Binary *binary, FileOpener *open_file, const void *context)
+{
+    const Section link = binary_section(binary, ".gnu_debugaltlink");
+    const uint8_t *end = link.bytes ? memchr(link.bytes, '\0', link.size) : NULL;
+    if (!end)
+        return NULL;
+    g_autofree char *build_id = build_id_text(end + 1, link.size - (size_t)(end + 1 - link.bytes));
+    g_autofree char *handle = g_strdup_printf("/proc/self/fd/%d", binary_descriptor(binary));
+    g_autofree char *own_path = g_file_read_link(handle, NULL);
+    g_autofree char *folder = g_path_get_dirname(own_path && *own_path == '/' ? own_path : "/");
+    g_autofree char *path = g_canonicalize_filename((const char *)link.bytes, folder);
+    g_autoptr(Binary) shared = binary_open(open_file(context, path));
+    return shared && g_strcmp0(binary_build_id(shared), build_id) == 0 ? g_steal_pointer(&shared) : NULL;
+}
+
+DwarfFile *dwarf_file_open(int descriptor, FileOpener *open_file, const void *context)
+{
+    Binary *binary = binary_open(descriptor);
+    DwarfFile *shared = open_alone(binary ? find_shared(binary, open_file, context) : NULL);
+    DwarfFile *file = open_alone(binary);
+    if (!file) {
+        dwarf_file_free(shared);
+    } else if (shared) {
+        file->shared = shared;
+        dwarf_setalt(file->dwarf, shared->dwarf);
+    }
+    return file;
+}
+
+void dwarf_file_free(DwarfFile *file)
+{
+    if (!file)
+        return;
+    dwarf_end(file->dwarf);
+    binary_free(file->binary);
+    dwarf_file_free(file->shared);
+    g_free(file);
+}
