@@ -24,6 +24,3 @@ const char *symbol_table_keep(SymbolTable *table, const char *name);
 /* The symbol that holds the address, else a sizeless one that comes last before it, else NULL.
  * Valid until the next addition. */
 const Symbol *symbol_table_find(SymbolTable *table, uint64_t address);
-
-/* The running kernel's functions; empty where their addresses are hidden. */
-SymbolTable *symbol_table_of_kernel(void);

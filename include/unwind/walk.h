@@ -8,7 +8,7 @@
 typedef struct {
     uint64_t address; /* in a caller, the last byte of the call */
     uint64_t sp;
-    uint64_t bp;
+    bool interrupted; /* as the innermost frame was, and one below a signal handler */
 } UnwindFrame;
 
 /* The address space that a stack belongs to. */
@@ -18,14 +18,16 @@ typedef struct {
     const UnwindRule *(*rule_at)(void *owner, uint64_t address, bool innermost);
     /* Whether a call could have pushed this word. Asked only where there is no rule. */
     bool (*is_return_address)(void *owner, uint64_t address);
-    /* Stack beyond the copy. May be NULL. */
-    bool (*read)(void *owner, uint64_t address, uint64_t *word);
+
 } UnwindSpace;
 
 typedef struct {
     const uint8_t *bytes;
     size_t size;
     uint64_t address;
+    /* Stack beyond the copy. May be NULL. */
+    bool (*read_more)(void *reader, uint64_t address, uint64_t *word);
+    void *reader;
 } StackCopy;
 
 typedef enum {

@@ -13,6 +13,7 @@ struct Collector {
     Processes *processes;
     Stacks *stacks;
     Details *details;
+    Rights rights;
     ProcessThread *thread; /* of the record that is being added */
 };
 
@@ -20,6 +21,7 @@ Collector *collector_new(const CollectorConfig *config)
 {
     Collector *collector = g_new0(Collector, 1);
     collector->config = *config;
+    collector->rights = rights_own();
     collector->images = images_new(config->live);
     collector->processes = processes_new(config->live, collector->images);
     collector->stacks = stacks_new(collector);
@@ -58,25 +60,31 @@ static LocationId locate_in(Collector *collector, Image *image, const Rights *ri
     return location;
 }
 
+static LocationId locate_nowhere(Profile *profile)
+{
+    return profile_add_named_location(profile, profile_add_module(profile, UNKNOWN_NAME, NULL), UNKNOWN_NAME,
+                                      NULL, 0);
+}
+
 LocationId collector_locate(Collector *collector, const Record *record, uint64_t address)
 {
-    Profile *profile = collector->config.profile;
     Process *process = thread_of(collector, record)->process;
     const Mapping *mapping = address_space_find(&process->space, address, record->time_ns);
     if (!mapping || !mapping->image)
-        return profile_add_named_location(profile, profile_add_module(profile, UNKNOWN_NAME, NULL),
-                                          UNKNOWN_NAME, NULL, 0);
+        return locate_nowhere(collector->config.profile);
     return locate_in(collector, mapping->image, &process->rights, address - mapping->bias);
 }
 
 static LocationId locate_in_kernel(Collector *collector, const Record *record, uint64_t address)
 {
-    const Rights rights = rights_own();
+
     const Mapping *mapping =
         address_space_find(processes_kernel_space(collector->processes), address, record->time_ns);
     if (mapping && mapping->image)
-        return locate_in(collector, mapping->image, &rights, address - mapping->bias);
-    return locate_in(collector, images_kernel(collector->images), &rights, address);
+        return locate_in(collector, mapping->image, &collector->rights, address - mapping->bias);
+    if (!collector->config.live)
+        return locate_nowhere(collector->config.profile);
+    return locate_in(collector, images_kernel(collector->images), &collector->rights, address);
 }
 
 const CollectedFrame *collector_unwind(Collector *collector, const Record *record, const UserState *user,

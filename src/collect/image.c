@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "symbols/debug_file.h"
+#include "symbols/kernel.h"
 #include "symbols/name.h"
 
 #define DELETED " (deleted)"
+#define KERNEL_PATH "[kernel.kallsyms]"
 
 struct Images {
     bool live;
@@ -55,7 +57,7 @@ Images *images_new(bool live)
     images->live = live;
     images->all = g_ptr_array_new_with_free_func(image_free);
     images->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    images->kernel = add_image(images, IMAGE_KERNEL, "[kernel]");
+    images->kernel = add_image(images, IMAGE_KERNEL, KERNEL_PATH);
     images->generated = add_image(images, IMAGE_GENERATED, "[jit]");
     return images;
 }
@@ -80,14 +82,33 @@ static bool same_build(const char *recorded, const char *found)
            recorded[common + strspn(recorded + common, "0")] == '\0';
 }
 
+/* Layered file systems show a mapping another device than its file, so here the inode has to do. */
+static bool is_mapped_file(const Binary *binary, const MappingRecord *mapping, bool live)
+{
+    if (mapping->build_id)
+        return same_build(mapping->build_id, binary_build_id(binary));
+    const struct stat *status = binary_status(binary);
+    return live ? !mapping->inode || status->st_ino == mapping->inode
+                : status->st_ino == mapping->inode && status->st_dev == mapping->device;
+}
+
 static Binary *keep_if_mapped(Binary *binary, const MappingRecord *mapping, bool live)
 {
-    if (binary &&
-        (mapping->build_id ? same_build(mapping->build_id, binary_build_id(binary))
-                           : live && (!mapping->inode || binary_status(binary)->st_ino == mapping->inode)))
+    if (binary && is_mapped_file(binary, mapping, live))
         return binary;
     binary_free(binary);
     return NULL;
+}
+
+/* perf keeps a copy of each binary that it has recorded. */
+static Binary *open_recorded(const MappingRecord *mapping, const char *path)
+{
+    Binary *binary = keep_if_mapped(binary_open(open_regular(path)), mapping, false);
+    const char *id = mapping->build_id;
+    if (binary || !id || strlen(id) < 2)
+        return binary;
+    g_autofree char *copy = g_strdup_printf("%s/.debug/.build-id/%.2s/%s/elf", g_get_home_dir(), id, id + 2);
+    return keep_if_mapped(binary_open(open_regular(copy)), mapping, false);
 }
 
 /* The path may by now lead to another file or to none, and may belong to another mount namespace. */
@@ -95,15 +116,17 @@ static Binary *open_mapped(pid_t pid, const MappingRecord *mapping, const char *
 {
     if (strcmp(path, "[vdso]") == 0)
         return mapping->start > UINT32_MAX ? keep_if_mapped(binary_open_vdso(), mapping, live) : NULL;
-    if (*path != '/' || (!live && !mapping->build_id))
+    if (*path != '/')
         return NULL;
+    if (!live)
+        return open_recorded(mapping, path);
     g_autofree char *rooted = g_strdup_printf("/proc/%d/root%s", pid, path);
     g_autofree char *program = g_strdup_printf("/proc/%d/exe", pid);
     g_autofree char *mapped = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start,
                                               mapping->start + mapping->length);
-    const char *const candidates[] = {live ? rooted : path, path, mapped, program};
+    const char *const candidates[] = {rooted, path, mapped, program};
     Binary *binary = NULL;
-    for (size_t i = 0; !binary && i < (live ? G_N_ELEMENTS(candidates) : 1); i++)
+    for (size_t i = 0; !binary && i < G_N_ELEMENTS(candidates); i++)
         binary = keep_if_mapped(binary_open(open_regular(candidates[i])), mapping, live);
     return binary;
 }
@@ -118,12 +141,26 @@ static bool is_anonymous(const char *path)
     return *path == '\0';
 }
 
+/* The running kernel can name a recorded one of the same build that started at the same address. */
+static Image *recorded_kernel(Images *images, const MappingRecord *mapping)
+{
+    Image *kernel = images->kernel;
+    g_autofree char *running = kernel_build_id();
+    if (!kernel->functions && mapping->build_id && same_build(mapping->build_id, running)) {
+        kernel->functions = symbol_table_of_kernel();
+        if (!symbol_table_find(kernel->functions, mapping->file_offset) ||
+            symbol_table_find(kernel->functions, mapping->file_offset - 1))
+            g_clear_pointer(&kernel->functions, symbol_table_free);
+    }
+    return kernel;
+}
+
 Image *images_for_mapping(Images *images, pid_t pid, const MappingRecord *mapping)
 {
     if (is_anonymous(mapping->path))
         return images->generated;
-    if (g_str_has_prefix(mapping->path, "[kernel.kallsyms]"))
-        return images->kernel;
+    if (g_str_has_prefix(mapping->path, KERNEL_PATH))
+        return recorded_kernel(images, mapping);
     g_autofree char *path = g_strdup(mapping->path);
     if (g_str_has_suffix(path, DELETED))
         path[strlen(path) - strlen(DELETED)] = '\0';
@@ -171,7 +208,7 @@ void image_prepare(Image *image, const Rights *rights)
         return;
     image->prepared = true;
     image->rights = *rights;
-    if (image->kind == IMAGE_KERNEL && image->local)
+    if (image->kind == IMAGE_KERNEL && image->local && !image->functions)
         image->functions = symbol_table_of_kernel();
     if (!image->binary || binary_overwritten(image->binary))
         return;

@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "collect/outer_frames.h"
 #include "symbols/disassembly.h"
-#include "unwind/walk.h"
 
 enum {
     LEAST_COPY = 16 << 10,
@@ -18,6 +18,7 @@ struct StackMemory {
     GArray *ids;    /* of StackId */
     bool whole;
     uint64_t time_ns;
+    OuterFrames *outer;
 };
 
 struct Stacks {
@@ -57,6 +58,7 @@ static StackMemory *memory_of(ProcessThread *thread)
         thread->stack = g_new0(StackMemory, 1);
         thread->stack->frames = g_array_new(FALSE, FALSE, sizeof(UnwindFrame));
         thread->stack->ids = g_array_new(FALSE, FALSE, sizeof(StackId));
+        thread->stack->outer = outer_frames_new();
     }
     return thread->stack;
 }
@@ -67,6 +69,7 @@ void stack_memory_free(StackMemory *memory)
         return;
     g_array_unref(memory->frames);
     g_array_unref(memory->ids);
+    outer_frames_free(memory->outer);
     g_free(memory);
 }
 
@@ -106,6 +109,15 @@ static bool is_return_address(void *owner, uint64_t address)
            ends_with_call(code);
 }
 
+static bool same_function(void *owner, uint64_t a, uint64_t b)
+{
+    const Mapping *mapping = code_at(owner, a);
+    if (a == b || !mapping)
+        return a == b;
+    const FunctionExtent function = image_function(mapping->image, a - mapping->bias);
+    return function.start <= b - mapping->bias && b - mapping->bias < function.end;
+}
+
 static void want_bytes(Stacks *stacks, uint64_t bytes)
 {
     size_t wanted = stacks->bytes_wanted;
@@ -122,17 +134,24 @@ void stacks_walk(Stacks *stacks, ProcessThread *thread, const Record *record, co
     stacks->whole = true;
     g_array_set_size(stacks->frames, 0);
     if (!stacks->config->stacks) {
-        g_array_append_vals(stacks->frames, &(UnwindFrame){registers[REGISTER_IP], registers[REGISTER_SP], 0},
-                            1);
+        g_array_append_vals(stacks->frames,
+                            &(UnwindFrame){registers[REGISTER_IP], registers[REGISTER_SP], true}, 1);
         return;
     }
-    const UnwindSpace space = {stacks, rule_at, is_return_address, NULL};
-    const StackCopy copy = {user->stack, user->stack_bytes, registers[REGISTER_SP]};
+    const UnwindSpace space = {stacks, rule_at, is_return_address};
+    const StackCopy copy = {
+        .bytes = user->stack, .size = user->stack_bytes, .address = registers[REGISTER_SP]};
     Walk walk = {.registers = user->registers, .innermost = true};
     const WalkEnd end = unwind_walk(&walk, &space, &copy, stacks->frames);
     if (end == WALK_CUT && walk.wanted - copy.address < MOST_COPY)
         want_bytes(stacks, walk.wanted - copy.address + sizeof(uint64_t));
-    stacks->whole = end == WALK_ROOT;
+    OuterFrames *outer = memory_of(thread)->outer;
+    const CutStack cut = {
+        stacks->config->live ? record->tid : 0, record->time_ns, &space, &copy, walk, same_function};
+    stacks->whole =
+        end == WALK_ROOT || (end == WALK_CUT && outer_frames_complete(outer, &cut, stacks->frames));
+    if (stacks->whole)
+        outer_frames_remember(outer, stacks->frames);
 }
 
 /* How many frames from the root on the last walk shares with the thread's stack before it. */

@@ -1,8 +1,6 @@
 #include "symbols/symbol_table.h"
 
 #include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/sorted.h"
@@ -70,24 +68,4 @@ const Symbol *symbol_table_find(SymbolTable *table, uint64_t address)
         if (address - symbols[after - back].address < symbols[after - back].size)
             return &symbols[after - back];
     return after > 0 && symbols[after - 1].size == 0 ? &symbols[after - 1] : NULL;
-}
-
-SymbolTable *symbol_table_of_kernel(void)
-{
-    SymbolTable *table = symbol_table_new();
-    FILE *file = fopen("/proc/kallsyms", "re");
-    if (!file)
-        return table;
-    char line[1024];
-    while (fgets(line, sizeof line, file)) {
-        char *rest;
-        const uint64_t address = strtoull(line, &rest, 16);
-        if (address == 0 || strlen(rest) < 4 || !strchr("tTwW", rest[1]) ||
-            g_str_has_prefix(rest + 3, "__pfx_"))
-            continue;
-        rest[3 + strcspn(rest + 3, "\t\n")] = '\0';
-        symbol_table_add(table, &(Symbol){address, 0, symbol_table_keep(table, rest + 3), rest[1] == 'T'});
-    }
-    fclose(file);
-    return table;
 }

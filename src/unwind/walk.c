@@ -24,19 +24,17 @@ UnwindRule unwind_fixed_frame_rule(int32_t frame_bytes)
                          {frame_bytes - 2 * WORD, REGISTER_SP, REGISTER_BP, true}}};
 }
 
-static inline bool read_word(const UnwindSpace *space, const StackCopy *copy, uint64_t address,
-                             uint64_t *word)
+static inline bool read_word(const StackCopy *copy, uint64_t address, uint64_t *word)
 {
     const uint64_t offset = address - copy->address;
     if (offset < copy->size && copy->size - offset >= WORD) {
         memcpy(word, copy->bytes + offset, WORD);
         return true;
     }
-    return space->read && space->read(space->owner, address, word);
+    return copy->read_more && copy->read_more(copy->reader, address, word);
 }
 
-static inline bool apply(const UnwindRule *rule, Walk *walk, const UnwindSpace *space, const StackCopy *copy,
-                         Registers *caller)
+static inline bool apply(const UnwindRule *rule, Walk *walk, const StackCopy *copy, Registers *caller)
 {
     const uint64_t *own = walk->registers.value;
     uint64_t results[RULE_MOST_STEPS];
@@ -53,7 +51,7 @@ static inline bool apply(const UnwindRule *rule, Walk *walk, const UnwindSpace *
             if (own[REGISTER_SP] - address - 1 < RED_ZONE && step->target < REGISTER_IP &&
                 step->target != REGISTER_SP) {
                 results[i] = own[step->target];
-            } else if (!read_word(space, copy, address, &results[i])) {
+            } else if (!read_word(copy, address, &results[i])) {
                 walk->wanted = address;
                 return false;
             }
@@ -70,14 +68,13 @@ static const UnwindRule *guess_rule(const Walk *walk, const UnwindSpace *space, 
 {
     const uint64_t sp = walk->registers.value[REGISTER_SP], bp = walk->registers.value[REGISTER_BP];
     uint64_t word;
-    if (walk->innermost && read_word(space, copy, sp, &word) &&
-        space->is_return_address(space->owner, word)) {
+    if (walk->innermost && read_word(copy, sp, &word) && space->is_return_address(space->owner, word)) {
         *room = unwind_fixed_frame_rule(WORD);
         return room;
     }
     if (bp < sp || bp % WORD != 0)
         return NULL;
-    if (!read_word(space, copy, bp + WORD, &word) || space->is_return_address(space->owner, word))
+    if (!read_word(copy, bp + WORD, &word) || space->is_return_address(space->owner, word))
         return &unwind_frame_pointer_rule;
     return NULL;
 }
@@ -86,7 +83,7 @@ WalkEnd unwind_walk(Walk *walk, const UnwindSpace *space, const StackCopy *copy,
 {
     const guint first = frames->len;
     for (const uint64_t *own = walk->registers.value; frames->len < WALK_MOST_FRAMES;) {
-        const UnwindFrame frame = {own[REGISTER_IP] - !walk->innermost, own[REGISTER_SP], own[REGISTER_BP]};
+        const UnwindFrame frame = {own[REGISTER_IP] - !walk->innermost, own[REGISTER_SP], walk->innermost};
         const UnwindRule *rule = space->rule_at(space->owner, frame.address, walk->innermost);
         if (rule || frames->len == first)
             g_array_append_val(frames, frame);
@@ -98,7 +95,7 @@ WalkEnd unwind_walk(Walk *walk, const UnwindSpace *space, const StackCopy *copy,
         if (rule->kind == RULE_ROOT)
             return WALK_ROOT;
         Registers caller;
-        if (!apply(rule, walk, space, copy, &caller))
+        if (!apply(rule, walk, copy, &caller))
             return WALK_CUT;
         /* A handler may run on a stack of its own, and vfork() keeps its return address in a register. */
         if (rule->kind == RULE_CALL && caller.value[REGISTER_SP] < frame.sp + !walk->innermost)
