@@ -22,6 +22,7 @@ typedef enum {
 
 /* `name` is as for theme_load(). */
 bool canvas_use_theme(const char *name, GError **error);
+Area canvas_size(void);
 /* Clears the screen and returns it. */
 Area canvas_begin(void);
 

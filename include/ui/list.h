@@ -46,7 +46,7 @@ void list_deinit(List *list);
 void list_load(List *list);
 /* Forgets the cursor and the folding. */
 void list_reset(List *list);
-void list_draw(List *list, Area area, bool focused);
+void list_draw(List *list, Area area, Role cursor);
 /* Draws the line's indentation and its fold mark, using at most half of `width`. */
 void list_draw_branch(const List *list, const ListLine *line, Pen *pen, int width);
 

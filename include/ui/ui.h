@@ -30,6 +30,8 @@ typedef struct {
     /* As on the command line; each may be NULL. */
     const char *by, *sort, *columns, *filter, *source_path;
     const char *const *metrics;
+    /* For a profile that is not live; may be NULL. */
+    bool (*save)(Profile *profile, const char *path, GError **error);
 } UiConfig;
 
 /* Whether there is a terminal to draw on. Redirected standard streams do not matter. */

@@ -45,9 +45,14 @@ static void set_style(Role role, Role backdrop)
     wattr_set(stdscr, style.attributes, 0, &pair);
 }
 
+Area canvas_size(void)
+{
+    return (Area){0, 0, COLS, LINES};
+}
+
 Area canvas_begin(void)
 {
-    const Area screen = {0, 0, COLS, LINES};
+    const Area screen = canvas_size();
     for (int line = 0; line < screen.height; line++)
         pen_at(screen, line, ROLE_TEXT);
     return screen;

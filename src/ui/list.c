@@ -109,16 +109,13 @@ static void scroll_to_cursor(List *list)
     list->top = MAX(MIN(list->top, list_length(list) - height), 0);
 }
 
-void list_draw(List *list, Area area, bool focused)
+void list_draw(List *list, Area area, Role cursor)
 {
     list->area = area;
     scroll_to_cursor(list);
     for (int i = list->top; i < MIN(list->top + area.height, list_length(list)); i++) {
         const bool current = i == list->cursor && !list->ops->no_cursor;
-        Pen pen = pen_at(area, i - list->top,
-                         !current  ? ROLE_TEXT
-                         : focused ? ROLE_CURSOR
-                                   : ROLE_IDLE_CURSOR);
+        Pen pen = pen_at(area, i - list->top, current ? cursor : ROLE_TEXT);
         list->ops->draw(list, list_line(list, i), &pen);
     }
 }

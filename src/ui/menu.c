@@ -44,7 +44,7 @@ static void draw(View *view, Area area)
     Menu *menu = (Menu *)view;
     const int wanted = menu->label_width + GAP + menu->note_width + (menu->change ? TICK_WIDTH : 0) + 4;
     const Area box = area_centre(area, CLAMP(wanted, 24, 100), (int)menu->items->len + 2);
-    list_draw(&menu->list, area_frame(box, menu->title), true);
+    list_draw(&menu->list, area_frame(box, menu->title), ROLE_CURSOR);
 }
 
 static bool change(Menu *menu, MenuItem *item, Action action)

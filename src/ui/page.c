@@ -101,7 +101,7 @@ static void draw(View *view, Area area)
     }
     if (page->title)
         area = area_frame(area_centre(area, POP_UP_WIDTH, list_length(&page->list) + 2), page->title);
-    list_draw(&page->list, area, true);
+    list_draw(&page->list, area, ROLE_CURSOR);
     if (page->list.top + area.height < list_length(&page->list)) {
         Pen pen = pen_at((Area){area.x + area.width - 1, area.y, 1, area.height}, area.height - 1, ROLE_TEXT);
         pen_text(&pen, ROLE_ACCENT, "↓");

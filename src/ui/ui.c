@@ -1,8 +1,165 @@
+/* Puts the browser on the screen, and keeps it up with a live run. */
 #include "ui/ui.h"
 
-#include "ui/terminal.h"
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "ui/transcript.h"
+#include "ui/views.h"
+
+#define EAGER_NS (2 * NS_PER_SECOND) /* at the start, when the user waits for the first figures */
+#define EAGER_STEP_NS (100 * NS_PER_MS)
+#define STEP_NS NS_PER_SECOND
+
+enum {
+    IDLE_PER_BUSY = 10 /* keeps refreshing from taking the target's CPU and the profile's lock */
+};
 
 bool ui_available(void)
 {
     return terminal_exists();
+}
+
+static Area draw(Screen *screen, Area area)
+{
+    Browser *browser = (Browser *)screen;
+    header_draw(browser, &area);
+    browser->transcript_area = (Area){0};
+    if (browser->transcript && !browser->transcript_hidden && !transcript_is_view(screen_top(screen)))
+        browser->transcript_area = transcript_draw_pane(browser->transcript, &area);
+    return area;
+}
+
+static bool act(Screen *screen, Action action)
+{
+    return browser_act((Browser *)screen, action);
+}
+
+static bool offers(Screen *screen, Action action)
+{
+    return browser_offers((Browser *)screen, action);
+}
+
+static bool point(Screen *screen, Input input)
+{
+    Browser *browser = (Browser *)screen;
+    if (input.kind != INPUT_CLICK)
+        return false;
+    for (Action tab = 0; tab < (Action)TAB_COUNT; tab++)
+        if (area_contains(browser->tab_areas[tab], input.x, input.y))
+            return browser_act(browser, ACTION_FUNCTIONS + tab);
+    return area_contains(browser->transcript_area, input.x, input.y) && browser_act(browser, ACTION_OUTPUT);
+}
+
+static bool check_choices(const Browser *browser, GError **error)
+{
+    const Comparison *comparison = browser->snapshot->comparison;
+    g_autoptr(GArray) columns = choose_columns(comparison, browser->config->columns, false, error);
+    SortOrder order;
+    return columns &&
+           (!browser->config->sort || choose_order(comparison, browser->config->sort, &order, error));
+}
+
+static bool show_problem(Browser *browser)
+{
+    const UiLive *live = browser->config->live;
+    g_autofree char *problem = live->take_problem ? live->take_problem(live->recording) : NULL;
+    if (problem)
+        screen_say(&browser->screen, ROLE_ERROR, "%s", problem);
+    return problem;
+}
+
+static bool refresh(Browser *browser, uint64_t now, bool eager)
+{
+    const bool outdated = !browser->frozen && !snapshot_is_current(browser->snapshot);
+    if (outdated && browser_update(browser))
+        screen_top(&browser->screen);
+    const uint64_t busy_ns = clock_now_ns() - now;
+    browser->next_refresh_ns = now + MAX(eager ? EAGER_STEP_NS : STEP_NS, busy_ns * IDLE_PER_BUSY);
+
+    /* By now a live run has all the columns that it will have. */
+    g_autoptr(GError) error = NULL;
+    if (!eager && !browser->choices_checked && !check_choices(browser, &error))
+        screen_say(&browser->screen, ROLE_ERROR, "%s", error->message);
+    browser->choices_checked = !eager;
+    return show_problem(browser) || outdated || error;
+}
+
+static bool tick(Screen *screen)
+{
+    Browser *browser = (Browser *)screen;
+    const uint64_t now = clock_now_ns();
+    const bool eager = now < browser->started_ns + EAGER_NS;
+    if (!eager && now < screen->paced_until_ns) {
+        screen->next_tick_ns = screen->paced_until_ns;
+        return false;
+    }
+    const bool changed =
+        (now >= browser->next_refresh_ns && refresh(browser, now, eager)) || browser->transcript_grew;
+    browser->transcript_grew = false;
+    screen->next_tick_ns = browser->next_refresh_ns;
+    return changed;
+}
+
+static void read_output(Screen *screen)
+{
+    Browser *browser = (Browser *)screen;
+    char bytes[64 << 10];
+    const ssize_t length = read(screen->watched_fd, bytes, sizeof bytes);
+    if (length > 0) {
+        transcript_add(browser->transcript, bytes, (size_t)length);
+        browser->transcript_grew = true;
+        screen->next_tick_ns = MIN(screen->next_tick_ns, clock_now_ns() + EAGER_STEP_NS);
+    } else if (length == 0 || (errno != EAGAIN && errno != EINTR)) {
+        screen->watched_fd = -1;
+    }
+}
+
+static void hold(Screen *screen, bool held)
+{
+    const UiLive *live = ((Browser *)screen)->config->live;
+    if (live && live->hold)
+        live->hold(live->recording, held);
+}
+
+bool ui_check(const UiConfig *config, GError **error)
+{
+    Theme theme;
+    Nesting nesting;
+    return theme_load(&theme, NULL, 0, error) && choose_nesting(config->by, &nesting, error);
+}
+
+static bool start(Browser *browser, GError **error)
+{
+    const UiConfig *config = browser->config;
+    Nesting nesting;
+    if (!ui_check(config, error) || !choose_nesting(config->by, &nesting, error) ||
+        !browser_refresh(browser, error) || (!config->live && !check_choices(browser, error)))
+        return false;
+    browser->tabs[0] = table_view_new(browser, nesting, config->filter);
+    screen_show(&browser->screen, browser->tabs[0]);
+    if (config->live) {
+        browser->screen.next_tick_ns = 0;
+        browser->screen.watched_fd = config->live->output_fd;
+        browser->transcript = config->live->output_fd >= 0 ? transcript_new() : NULL;
+    }
+    return true;
+}
+
+bool ui_run(const UiConfig *config, GError **error)
+{
+    static const ScreenOps ops = {.draw = draw,
+                                  .act = act,
+                                  .point = point,
+                                  .offers = offers,
+                                  .tick = tick,
+                                  .read = read_output,
+                                  .hold = hold};
+    Browser browser;
+    browser_init(&browser, &ops, config);
+    const bool shown = start(&browser, error) && screen_run(&browser.screen, error);
+    browser_deinit(&browser);
+    g_clear_pointer(&browser.transcript, transcript_free);
+    return shown;
 }

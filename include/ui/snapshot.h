@@ -1,0 +1,46 @@
+/* The figures of one or two profiles at one moment, and the locking that asking for more of them needs. */
+#pragma once
+
+#include "query/compare.h"
+#include "query/summary.h"
+
+typedef struct {
+    Profile *profiles[SIDE_COUNT]; /* no A, unless it is a diff */
+    Query *queries[SIDE_COUNT];
+    Summary *summaries[SIDE_COUNT];
+    Run runs[SIDE_COUNT];        /* the first of each */
+    uint32_t end_ms[SIDE_COUNT]; /* of the whole run */
+    Comparison *comparison;
+    const Pair *root;
+    uint64_t version; /* of B */
+} Snapshot;
+
+Snapshot *snapshot_new(Profile *const profiles[SIDE_COUNT], const Scope scopes[SIDE_COUNT],
+                       const char *const *metrics, GError **error);
+void snapshot_free(Snapshot *snapshot);
+
+void snapshot_lock(const Snapshot *snapshot);
+void snapshot_unlock(const Snapshot *snapshot);
+
+/* These take the locks themselves. */
+bool snapshot_is_current(const Snapshot *snapshot);
+/* How far run B has come, which may be past this snapshot. */
+uint32_t snapshot_now_ms(const Snapshot *snapshot);
+void snapshot_children(const Snapshot *snapshot, const Pair *pair, Grouping grouping, GPtrArray *pairs);
+/* All NAN if that side lacks the column. */
+void snapshot_series(const Snapshot *snapshot, Side side, size_t column, double *values, size_t steps);
+
+static inline bool snapshot_is_diff(const Snapshot *snapshot)
+{
+    return snapshot->profiles[SIDE_A];
+}
+
+static inline Side snapshot_first_side(const Snapshot *snapshot)
+{
+    return snapshot_is_diff(snapshot) ? SIDE_A : SIDE_B;
+}
+
+static inline const char *side_name(Side side)
+{
+    return side == SIDE_A ? "A" : "B";
+}

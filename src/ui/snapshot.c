@@ -1,0 +1,102 @@
+#include "ui/snapshot.h"
+
+#include "base/clock.h"
+
+void snapshot_lock(const Snapshot *snapshot)
+{
+    for (Side side = snapshot_first_side(snapshot); side < SIDE_COUNT; side++)
+        profile_lock(snapshot->profiles[side]);
+}
+
+void snapshot_unlock(const Snapshot *snapshot)
+{
+    for (Side side = snapshot_first_side(snapshot); side < SIDE_COUNT; side++)
+        profile_unlock(snapshot->profiles[side]);
+}
+
+static uint32_t longest_run_ms(const Profile *profile)
+{
+    uint64_t longest = 0;
+    for (RunId run = 1; run < profile_end(profile, TABLE_RUNS); run++)
+        longest = MAX(longest, profile_run(profile, run)->duration_ns);
+    return (uint32_t)(longest / NS_PER_MS);
+}
+
+uint32_t snapshot_now_ms(const Snapshot *snapshot)
+{
+    snapshot_lock(snapshot);
+    const uint32_t now_ms = longest_run_ms(snapshot->profiles[SIDE_B]);
+    snapshot_unlock(snapshot);
+    return now_ms;
+}
+
+static bool fill(Snapshot *snapshot, const Scope scopes[SIDE_COUNT], const char *const *metrics,
+                 GError **error)
+{
+    for (Side side = snapshot_first_side(snapshot); side < SIDE_COUNT; side++) {
+        const Profile *profile = snapshot->profiles[side];
+        snapshot->queries[side] = query_new(profile, &scopes[side], metrics, error);
+        if (!snapshot->queries[side])
+            return false;
+        snapshot->runs[side] = *profile_run(profile, profile_end(profile, TABLE_RUNS) > 1);
+        snapshot->end_ms[side] = longest_run_ms(profile);
+    }
+    snapshot->comparison = comparison_new(snapshot->queries[SIDE_A], snapshot->queries[SIDE_B]);
+    snapshot->root = comparison_root(snapshot->comparison);
+    for (Side side = snapshot_first_side(snapshot); side < SIDE_COUNT; side++)
+        snapshot->summaries[side] = summary_new(snapshot->queries[side]);
+    snapshot->version = snapshot->profiles[SIDE_B]->version;
+    return true;
+}
+
+Snapshot *snapshot_new(Profile *const profiles[SIDE_COUNT], const Scope scopes[SIDE_COUNT],
+                       const char *const *metrics, GError **error)
+{
+    Snapshot *snapshot = g_new0(Snapshot, 1);
+    memcpy(snapshot->profiles, profiles, sizeof snapshot->profiles);
+    snapshot_lock(snapshot);
+    const bool filled = fill(snapshot, scopes, metrics, error);
+    snapshot_unlock(snapshot);
+    if (!filled)
+        g_clear_pointer(&snapshot, snapshot_free);
+    return snapshot;
+}
+
+void snapshot_free(Snapshot *snapshot)
+{
+    g_clear_pointer(&snapshot->comparison, comparison_free);
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        g_clear_pointer(&snapshot->summaries[side], summary_free);
+        g_clear_pointer(&snapshot->queries[side], query_free);
+    }
+    g_free(snapshot);
+}
+
+bool snapshot_is_current(const Snapshot *snapshot)
+{
+    snapshot_lock(snapshot);
+    const bool current = snapshot->version == snapshot->profiles[SIDE_B]->version;
+    snapshot_unlock(snapshot);
+    return current;
+}
+
+void snapshot_children(const Snapshot *snapshot, const Pair *pair, Grouping grouping, GPtrArray *pairs)
+{
+    snapshot_lock(snapshot);
+    const Pairs children = comparison_children(snapshot->comparison, pair, grouping);
+    snapshot_unlock(snapshot);
+    for (size_t i = 0; i < children.count; i++)
+        g_ptr_array_add(pairs, (void *)children.pairs[i]);
+}
+
+void snapshot_series(const Snapshot *snapshot, Side side, size_t column, double *values, size_t steps)
+{
+    const Column *own = comparison_side_column(snapshot->comparison, side, column);
+    size_t number;
+    for (size_t i = 0; i < steps; i++)
+        values[i] = NAN;
+    snapshot_lock(snapshot);
+    if (own && query_find_column(snapshot->queries[side], own->name, &number, NULL))
+        query_series(snapshot->queries[side], number, values, steps);
+    snapshot_unlock(snapshot);
+}
