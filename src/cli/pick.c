@@ -72,7 +72,8 @@ int command_pick(const Options *options, GError **error)
     /* A process that has just ended, or is someone else's, leads back to the list. */
     g_autoptr(GError) problem = NULL;
     for (UiChoice choice;;) {
-        const UiOffer offer = {list_processes, sessions, stored->len, events, problem ? problem->message : NULL};
+        const UiOffer offer = {list_processes, sessions, stored->len, events,
+                               problem ? problem->message : NULL};
         if (!ui_pick(&offer, &choice, error))
             return ERROR_FAILED;
         if (!choice.pid && !choice.session)

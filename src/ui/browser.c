@@ -13,7 +13,7 @@ void browser_init(Browser *browser, const ScreenOps *ops, const UiConfig *config
                          .narrowings = g_array_new(false, false, sizeof(Narrowing)),
                          .metrics = g_ptr_array_new_null_terminated(1, g_free, true),
                          .picked_events = g_ptr_array_new_with_free_func(g_free),
-.source_path = g_strdup(config->source_path),
+                         .source_path = g_strdup(config->source_path),
                          .requested_sort = config->sort,
                          .column_names = g_strdup(config->columns),
                          .started_ns = clock_now_ns()};

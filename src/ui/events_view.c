@@ -44,7 +44,8 @@ static void draw_event(List *list, const ListLine *line, Pen *pen)
 static bool event_matches(const void *item, const char *text)
 {
     const EventEntry *event = item;
-    return strcasestr(event->name, text) || strcasestr(event->event, text) || strcasestr(event->description, text);
+    return strcasestr(event->name, text) || strcasestr(event->event, text) ||
+           strcasestr(event->description, text);
 }
 
 static uint64_t event_identity(const void *item)
@@ -103,8 +104,8 @@ void events_view_open(Screen *screen, GPtrArray *picked)
     static const ViewOps ops = {.draw = draw, .act = act, .deinit = deinit};
     static const ListOps list_ops = {
         .items = list_events, .draw = draw_event, .matches = event_matches, .identity = event_identity};
-    static const Hint hints[] = {
-        {ACTION_BACK, NULL}, {ACTION_ENTER, "explain"}, {ACTION_MARK, "pick"}, {ACTION_SEARCH, NULL}, {ACTION_FILTER, NULL}, {0}};
+    static const Hint hints[] = {{ACTION_BACK, NULL},   {ACTION_ENTER, "explain"}, {ACTION_MARK, "pick"},
+                                 {ACTION_SEARCH, NULL}, {ACTION_FILTER, NULL},     {0}};
     g_autoptr(GError) error = NULL;
     GPtrArray *list = event_list(NULL, NULL, &error);
     if (!list) {

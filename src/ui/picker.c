@@ -197,11 +197,9 @@ bool ui_pick(const UiOffer *offer, UiChoice *choice, GError **error)
                                         .identity = process_identity};
     static const ListOps session_ops = {
         .items = list_sessions, .draw = draw_session, .matches = session_matches};
-    static const Hint hints[] = {{ACTION_ENTER, "open"},
-                                 {ACTION_NEXT_PANE, "other list"},
-                                 {ACTION_SEARCH, NULL},
-                                 {ACTION_FILTER, NULL}, {ACTION_EVENTS, NULL},
-                                 {0}};
+    static const Hint hints[] = {{ACTION_ENTER, "open"}, {ACTION_NEXT_PANE, "other list"},
+                                 {ACTION_SEARCH, NULL},  {ACTION_FILTER, NULL},
+                                 {ACTION_EVENTS, NULL},  {0}};
     *choice = (UiChoice){0};
     Picker picker = {.offer = offer, .choice = choice};
     screen_init(&picker.screen, &screen_ops);
