@@ -13,3 +13,8 @@ void encoder_free(Encoder *encoder);
 bool encoder_take(Encoder *encoder);
 /* Appends that piece, and the header before the first. Needs no lock. */
 void encoder_pack(Encoder *encoder, bool last, GString *bytes);
+
+/* The first observation that has not been taken. */
+uint32_t encoder_next_observation(const Encoder *encoder);
+/* This many of those before it have been removed from the profile. */
+void encoder_forget_observations(Encoder *encoder, uint32_t count);

@@ -10,7 +10,8 @@ typedef struct SessionWriter SessionWriter;
 /* Takes the descriptor over. A profile has one writer at a time. `name` is for messages. */
 SessionWriter *session_writer_new(Profile *profile, int fd, const char *name);
 /* Writes what is new since the last call. It takes the profile's lock, but not while it writes.
- * After a failure a file is still a valid session, and the next call tries again. */
+ * After a failure a file is still a valid session, and the next call tries again.
+ * In a long run it also coarsens the observations in memory (profile/coarsen.h). */
 bool session_writer_flush(SessionWriter *writer, GError **error);
 /* Flushes, closes and frees. */
 bool session_writer_close(SessionWriter *writer, GError **error);

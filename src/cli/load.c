@@ -2,11 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "cli/commands.h"
 #include "cli/progress.h"
 #include "import/import.h"
 #include "session/session.h"
@@ -90,11 +89,9 @@ static void show_warnings(const Profile *profile)
     for (uint32_t id = 1; id < profile_end(profile, TABLE_FACTS); id++) {
         const Fact *fact = profile_fact(profile, id);
         const char *name = profile_string(profile, fact->name);
-        if (g_str_equal(name, FACT_DAMAGE) || g_str_equal(name, FACT_CAVEAT)) {
-            g_autofree char *text = text_printable(profile_string(profile, fact->text));
-            fprintf(stderr, "hotmiss: %s%s\n", text,
-                    g_str_equal(name, FACT_DAMAGE) ? "; showing what could be read" : "");
-        }
+        if (g_str_equal(name, FACT_DAMAGE) || g_str_equal(name, FACT_CAVEAT))
+            command_say("%s%s", profile_string(profile, fact->text),
+                        g_str_equal(name, FACT_DAMAGE) ? "; showing what could be read" : "");
     }
 }
 

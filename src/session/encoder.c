@@ -150,6 +150,16 @@ bool encoder_take(Encoder *encoder)
     return !has_room(encoder);
 }
 
+uint32_t encoder_next_observation(const Encoder *encoder)
+{
+    return encoder->next_row[TABLE_OBSERVATIONS];
+}
+
+void encoder_forget_observations(Encoder *encoder, uint32_t count)
+{
+    encoder->next_row[TABLE_OBSERVATIONS] -= count;
+}
+
 /* `parts` keeps what the message points to. Returns NULL for a column of zeros. */
 static Hms__Column *new_column(GPtrArray *parts, const char *field, uint64_t *values, size_t count)
 {

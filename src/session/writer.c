@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "profile/coarsen.h"
 #include "session/encoder.h"
 
 struct SessionWriter {
@@ -15,6 +16,7 @@ struct SessionWriter {
     int fd;
     char *name;
     GString *unwritten;
+    uint32_t rows_left; /* by the last coarsening */
 };
 
 static bool fail_to_write(const char *name, GError **error)
@@ -51,7 +53,8 @@ SessionWriter *session_writer_new(Profile *profile, int fd, const char *name)
     profile->revisions = revisions;
     profile_unlock(profile);
     SessionWriter *writer = g_new(SessionWriter, 1);
-    *writer = (SessionWriter){profile, encoder_new(profile, revisions), fd, g_strdup(name), g_string_new("")};
+    *writer =
+        (SessionWriter){profile, encoder_new(profile, revisions), fd, g_strdup(name), g_string_new(""), 0};
     return writer;
 }
 
@@ -76,9 +79,25 @@ static bool flush(SessionWriter *writer, bool last, GError **error)
     return write_unwritten(writer, error);
 }
 
+/* What the session holds in full detail need not stay so in memory. The latest rows do, for the screen. */
+static void coarsen_saved_rows(SessionWriter *writer)
+{
+    Profile *profile = writer->profile;
+    profile_lock(profile);
+    const uint32_t saved = encoder_next_observation(writer->encoder);
+    if (saved > COARSEN_FROM_ROWS / 2 && profile_needs_coarsening(profile, writer->rows_left)) {
+        const uint32_t old = saved - COARSEN_FROM_ROWS / 16;
+        encoder_forget_observations(writer->encoder, old - profile_coarsen(profile, old));
+        writer->rows_left = profile_end(profile, TABLE_OBSERVATIONS);
+    }
+    profile_unlock(profile);
+}
+
 bool session_writer_flush(SessionWriter *writer, GError **error)
 {
-    return flush(writer, false, error);
+    const bool written = flush(writer, false, error);
+    coarsen_saved_rows(writer);
+    return written;
 }
 
 bool session_writer_close(SessionWriter *writer, GError **error)
