@@ -1,0 +1,52 @@
+# make install, make uninstall   under PREFIX, and DESTDIR if that is set
+# make deb                       $(BUILD)/hotmiss_VERSION_amd64.deb
+# make bundle                    $(BUILD)/hotmiss-VERSION-x86_64.tar.gz, with every library inside
+PREFIX ?= /usr/local
+COMPANIONS = $(patsubst %,$(BUILD)/libhotmiss-%.so,$(notdir $(wildcard src/preload)))
+BUNDLE := hotmiss-$(VERSION)-x86_64
+COMPLETIONS := src/install/completions
+
+# Each is FILE:PLACE, with the place under the prefix.
+INSTALLED_DATA = $(foreach file,$(wildcard include/hotmiss/*.h),$(file):$(file)) \
+	$(foreach file,$(wildcard themes/*.theme),$(file):share/hotmiss/$(file)) \
+	$(foreach file,$(wildcard man/*.[1-8]),$(file):share/man/man$(subst .,,$(suffix $(file)))/$(notdir $(file))) \
+	$(foreach file,README.md CHANGELOG.md LICENSE $(wildcard docs/*.md),$(file):share/doc/hotmiss/$(file)) \
+	$(COMPLETIONS)/hotmiss.bash:share/bash-completion/completions/hotmiss \
+	$(COMPLETIONS)/hotmiss.zsh:share/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_hotmiss \
+	$(COMPLETIONS)/hotmiss.fish:share/fish/vendor_completions.d/hotmiss.fish \
+	$(foreach file,$(COMPANIONS),$(file):lib/hotmiss/$(notdir $(file)))
+
+.PHONY: install uninstall deb bundle
+
+$(BUILD)/src/install/gather_script.o: src/install/gather
+
+install: all
+	@echo "INSTALL $(DESTDIR)$(PREFIX)"
+	@umask 022 && install -D $(BUILD)/hotmiss "$(DESTDIR)$(PREFIX)/bin/hotmiss"
+	@umask 022 && for pair in $(INSTALLED_DATA); do \
+		install -D -m 644 "$${pair%:*}" "$(DESTDIR)$(PREFIX)/$${pair##*:}" || exit; done
+
+uninstall:
+	@echo "UNINSTALL $(DESTDIR)$(PREFIX)"
+	@for pair in :bin/hotmiss $(INSTALLED_DATA); do rm -f "$(DESTDIR)$(PREFIX)/$${pair##*:}" || exit; done
+	@for folder in include lib share share/doc; do \
+		find "$(DESTDIR)$(PREFIX)/$$folder/hotmiss" -depth -type d -empty -delete 2>/dev/null || true; done
+
+deb: all
+	@.deps/require install .deps/deb
+	@rm -rf $(BUILD)/deb
+	@$(MAKE) install DESTDIR=$(BUILD)/deb/debian/hotmiss PREFIX=/usr
+	@src/install/make-deb $(BUILD)/deb $(VERSION)
+
+bundle: all $(BUILD)/launcher
+	@rm -rf $(BUILD)/$(BUNDLE)
+	@$(MAKE) install DESTDIR= PREFIX=$(BUILD)/$(BUNDLE)
+	@src/install/gather $(BUILD)/$(BUNDLE) $(BUILD)/hotmiss
+	@cp $(BUILD)/launcher $(BUILD)/$(BUNDLE)/bin/hotmiss
+	@strip --strip-debug $(BUILD)/$(BUNDLE)/lib/hotmiss/program
+	@src/install/copy-notices $(BUILD)/hotmiss $(BUILD)/$(BUNDLE)/share/doc/hotmiss/libraries
+	@tar -C $(BUILD) --owner=0 --group=0 --mode=go+rX -czf $(BUILD)/$(BUNDLE).tar.gz $(BUNDLE)
+	@echo "$(BUILD)/$(BUNDLE).tar.gz"
+
+$(BUILD)/launcher: src/install/launcher/launcher.c
+	@mkdir -p $(@D) && $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Os -s -static -o $@ $<
