@@ -27,8 +27,9 @@ typedef struct Image {
     UnwindTable *unwind;
     DebugInfo *debug_info; /* NULL until read */
     ModuleId module;
-    RowSet locations;   /* by address */
-    GHashTable *frames; /* from a symbol's name to its FrameId */
+    RowSet locations;       /* by address */
+    GHashTable *after_call; /* the answers of image_follows_call() */
+    GHashTable *frames;     /* from a symbol's name to its FrameId */
 } Image;
 
 /* Every image of a run. */
@@ -40,6 +41,7 @@ void images_free(Images *images);
 /* The image of an executable mapping. Opens the file at once, as it may soon be gone. */
 Image *images_for_mapping(Images *images, pid_t pid, const MappingRecord *mapping);
 Image *images_kernel(Images *images);
+Image *images_generated(Images *images);
 
 /* Reads symbols and unwind tables, the first time. This is slow, and needs no lock. */
 void image_prepare(Image *image, const Rights *rights);
@@ -56,6 +58,8 @@ typedef struct {
 
 FunctionExtent image_function(const Image *image, uint64_t address);
 
+/* Whether a call ends just before the address. True if the code is unknown. */
+bool image_follows_call(Image *image, uint64_t address);
 /* The global variable at the address, or NULL. */
 const Symbol *image_variable(Image *image, uint64_t address);
 

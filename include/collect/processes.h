@@ -18,6 +18,7 @@ typedef struct Process {
     unsigned thread_count; /* of those that are kept */
     Rights rights;
     uint64_t rights_read_ns;
+    struct Generated *generated; /* NULL until it runs such code */
 } Process;
 
 typedef struct ProcessThread {
@@ -40,6 +41,9 @@ void processes_update(Processes *processes, const Record *record);
 
 /* The record's thread, added if new. */
 ProcessThread *processes_thread(Processes *processes, const Record *record);
+
+/* A list of every Process, for g_list_free(). */
+GList *processes_list(Processes *processes);
 
 /* Mappings that all processes share: the kernel's, in a recording from elsewhere. */
 AddressSpace *processes_kernel_space(Processes *processes);

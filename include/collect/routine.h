@@ -4,7 +4,7 @@
 #include "collect/image.h"
 #include "symbols/loops.h"
 
-typedef struct {
+typedef struct Routine {
     Image *image;
     uint64_t start, end;
     FunctionId function;
@@ -22,4 +22,4 @@ void routine_free(Routine *routine);
 GBytes *routine_code(const Routine *routine);
 
 /* Gives the location its lines, inlined frames and loop. Takes the profile's lock only to write them. */
-void routine_describe(Routine *routine, Profile *profile, Location location);
+void routine_describe(Routine *routine, Profile *profile, LocationId id);

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <glib.h>
+#include <string.h>
 
 #include "unwind/table.h"
 
 typedef struct {
     uint64_t address; /* in a caller, the last byte of the call */
-    uint64_t sp;
+    uint64_t sp, bp;
     bool interrupted; /* as the innermost frame was, and one below a signal handler */
 } UnwindFrame;
 
@@ -29,6 +30,16 @@ typedef struct {
     bool (*read_more)(void *reader, uint64_t address, uint64_t *word);
     void *reader;
 } StackCopy;
+
+static inline bool stack_copy_read(const StackCopy *copy, uint64_t address, uint64_t *word)
+{
+    const uint64_t offset = address - copy->address;
+    if (offset < copy->size && copy->size - offset >= sizeof *word) {
+        memcpy(word, copy->bytes + offset, sizeof *word);
+        return true;
+    }
+    return copy->read_more && copy->read_more(copy->reader, address, word);
+}
 
 typedef enum {
     WALK_ROOT,

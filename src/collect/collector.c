@@ -4,8 +4,11 @@
 
 #include "base/clock.h"
 #include "collect/details.h"
+#include "collect/generated.h"
 #include "collect/stacks.h"
 #include "collect/window.h"
+
+#define RENAME_EVERY_NS (250 * NS_PER_MS)
 
 struct Collector {
     CollectorConfig config;
@@ -14,6 +17,7 @@ struct Collector {
     Stacks *stacks;
     Details *details;
     Rights rights;
+    uint64_t renamed_ns;
     ProcessThread *thread; /* of the record that is being added */
 };
 
@@ -70,6 +74,10 @@ LocationId collector_locate(Collector *collector, const Record *record, uint64_t
 {
     Process *process = thread_of(collector, record)->process;
     const Mapping *mapping = address_space_find(&process->space, address, record->time_ns);
+    Image *generated = images_generated(collector->images);
+    if (mapping ? mapping->image == generated : process->generated && generated_is_method(address))
+        return generated_locate(generated_of(process, &collector->config), generated, collector->details,
+                                address, record->time_ns);
     if (!mapping || !mapping->image)
         return locate_nowhere(collector->config.profile);
     return locate_in(collector, mapping->image, &process->rights, address - mapping->bias);
@@ -216,13 +224,27 @@ void collector_add(Collector *collector, const Record *record)
     collector->thread = NULL;
 }
 
+static void rename_generated(Collector *collector)
+{
+    g_autoptr(GList) processes = processes_list(collector->processes);
+    for (const GList *item = processes; item; item = item->next) {
+        const Process *process = item->data;
+        if (process->generated)
+            generated_refine(process->generated);
+    }
+    collector->renamed_ns = clock_now_ns();
+}
+
 bool collector_refine(Collector *collector, uint64_t deadline_ns)
 {
+    if (clock_now_ns() >= collector->renamed_ns + RENAME_EVERY_NS)
+        rename_generated(collector);
     return details_refine(collector->details, deadline_ns);
 }
 
 void collector_finish(Collector *collector)
 {
+    rename_generated(collector);
     details_finish(collector->details);
 }
 

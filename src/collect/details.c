@@ -30,10 +30,16 @@ typedef struct {
     Routine *routine;
 } KnownRoutine;
 
+typedef struct {
+    Routine *routine;
+    LocationId location;
+} GeneratedPlace;
+
 struct Details {
     Profile *profile;
     GPtrArray *backlogs;
     GHashTable *backlog_of; /* by image */
+    GArray *generated;      /* of GeneratedPlace, yet to be refined */
     RowSet routines;
     GPtrArray *all_routines;
     HotCode *hot;
@@ -74,6 +80,7 @@ Details *details_new(Profile *profile)
     details->backlog_of = g_hash_table_new(NULL, NULL);
     row_set_init(&details->routines, sizeof(KnownRoutine), offsetof(KnownRoutine, routine));
     details->all_routines = g_ptr_array_new_with_free_func((GDestroyNotify)routine_free);
+    details->generated = g_array_new(FALSE, FALSE, sizeof(GeneratedPlace));
     details->hot = hot_code_new(profile);
     details->read = g_async_queue_new();
     return details;
@@ -88,6 +95,7 @@ void details_free(Details *details)
         g_thread_pool_free(details->downloader, FALSE, TRUE);
     g_async_queue_unref(details->read);
     hot_code_free(details->hot);
+    g_array_unref(details->generated);
     g_ptr_array_unref(details->all_routines);
     row_set_deinit(&details->routines);
     g_hash_table_unref(details->backlog_of);
@@ -148,12 +156,31 @@ void details_add(Details *details, Image *image, LocationId location)
     g_array_append_val(backlog->locations, location);
 }
 
+Routine *details_add_routine(Details *details, Image *image, uint64_t start, GBytes *code,
+                             FunctionId function)
+{
+    Routine *routine = routine_new(image, start, start + g_bytes_get_size(code), function);
+    routine->code = g_bytes_ref(code);
+    g_ptr_array_add(details->all_routines, routine);
+    return routine;
+}
+
+void details_add_generated(Details *details, Routine *routine, LocationId location)
+{
+    g_array_append_vals(details->generated, &(GeneratedPlace){routine, location}, 1);
+}
+
+static void describe(Details *details, Routine *routine, LocationId location)
+{
+    routine_describe(routine, details->profile, location);
+    hot_code_place(details->hot, location, routine);
+}
+
 static void refine_location(Details *details, Image *image, LocationId id)
 {
     Profile *profile = details->profile;
     profile_lock(profile);
-    const Location location = *profile_location(profile, id);
-    const FunctionExtent extent = image_function(image, location.address);
+    const FunctionExtent extent = image_function(image, profile_location(profile, id)->address);
     KnownRoutine *known = row_set_at(
         &details->routines, row_set_add(&details->routines, &(KnownRoutine){image, extent.start, NULL}));
     if (!known->routine) {
@@ -163,8 +190,7 @@ static void refine_location(Details *details, Image *image, LocationId id)
         g_ptr_array_add(details->all_routines, known->routine);
     }
     profile_unlock(profile);
-    routine_describe(known->routine, profile, location);
-    hot_code_place(details->hot, id, known->routine);
+    describe(details, known->routine, id);
 }
 
 bool details_refine(Details *details, uint64_t deadline_ns)
@@ -179,6 +205,14 @@ bool details_refine(Details *details, uint64_t deadline_ns)
             if (clock_now_ns() >= deadline_ns)
                 return false;
         }
+    }
+    while (details->generated->len > 0) {
+        const GeneratedPlace place =
+            g_array_index(details->generated, GeneratedPlace, details->generated->len - 1);
+        g_array_set_size(details->generated, details->generated->len - 1);
+        describe(details, place.routine, place.location);
+        if (clock_now_ns() >= deadline_ns)
+            return false;
     }
     if (clock_now_ns() >= details->kept_ns + KEEP_EVERY_NS) {
         hot_code_keep(details->hot);

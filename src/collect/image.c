@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "symbols/debug_file.h"
+#include "symbols/disassembly.h"
 #include "symbols/kernel.h"
 #include "symbols/name.h"
 
@@ -34,6 +35,7 @@ static void image_free(gpointer data)
     binary_free(image->debug_file);
     row_set_deinit(&image->locations);
     g_hash_table_unref(image->frames);
+    g_hash_table_unref(image->after_call);
     g_free(image->path);
     g_free(image->build_id);
     g_free(image);
@@ -46,6 +48,7 @@ static Image *add_image(Images *images, ImageKind kind, const char *path)
     image->path = g_strdup(path);
     image->local = images->live;
     image->frames = g_hash_table_new(NULL, NULL);
+    image->after_call = g_hash_table_new(NULL, NULL);
     row_set_init(&image->locations, sizeof(KnownLocation), sizeof(uint64_t));
     g_ptr_array_add(images->all, image);
     return image;
@@ -67,6 +70,11 @@ void images_free(Images *images)
     g_ptr_array_unref(images->all);
     g_hash_table_unref(images->by_identity);
     g_free(images);
+}
+
+Image *images_generated(Images *images)
+{
+    return images->generated;
 }
 
 Image *images_kernel(Images *images)
@@ -253,6 +261,19 @@ static char *function_name(const Image *image, const FunctionExtent *function)
         return name_demangle(function->symbol);
     g_autofree char *module = g_path_get_basename(image->path);
     return function->end ? g_strdup_printf("%s+0x%" PRIx64, module, function->start) : g_strdup(UNKNOWN_NAME);
+}
+
+bool image_follows_call(Image *image, uint64_t address)
+{
+    gpointer answer;
+    if (!g_hash_table_lookup_extended(image->after_call, (gpointer)address, NULL, &answer)) {
+        uint8_t code[LONGEST_CALL];
+        answer = GINT_TO_POINTER(
+            !image->binary ||
+            (binary_read(image->binary, address - sizeof code, code, sizeof code) && ends_with_call(code)));
+        g_hash_table_insert(image->after_call, (gpointer)address, answer);
+    }
+    return answer != NULL;
 }
 
 const Symbol *image_variable(Image *image, uint64_t address)

@@ -7,6 +7,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/clock.h"
+#include "collect/generated.h"
 #include "collect/stacks.h"
 
 #define KEPT_NS (5 * NS_PER_SECOND)
@@ -29,6 +30,7 @@ struct Processes {
 static void process_free(gpointer data)
 {
     Process *process = data;
+    generated_free(process->generated);
     address_space_deinit(&process->space);
     g_free(process);
 }
@@ -60,6 +62,11 @@ void processes_free(Processes *processes)
     g_string_chunk_free(processes->texts);
     address_space_deinit(&processes->kernel);
     g_free(processes);
+}
+
+GList *processes_list(Processes *processes)
+{
+    return g_hash_table_get_values(processes->by_pid);
 }
 
 AddressSpace *processes_kernel_space(Processes *processes)
@@ -239,6 +246,12 @@ static void restart_thread(ProcessThread *thread)
     g_clear_pointer(&thread->stack, stack_memory_free);
 }
 
+static void restart_process(Process *process)
+{
+    process->rights_read_ns = 0;
+    g_clear_pointer(&process->generated, generated_free);
+}
+
 static void add_fork(Processes *processes, const Record *record)
 {
     if (record->tid == record->parent.tid)
@@ -250,8 +263,8 @@ static void add_fork(Processes *processes, const Record *record)
         return;
     name_thread(thread, parent->name.present, record->time_ns);
     if (parent->process != thread->process && record->pid == record->tid) {
+        restart_process(thread->process);
         address_space_inherit(&thread->process->space, &parent->process->space, record->time_ns);
-        thread->process->rights_read_ns = 0;
     }
 }
 
@@ -287,8 +300,8 @@ void processes_update(Processes *processes, const Record *record)
         name_thread(thread, intern(processes, record->name), record->time_ns);
         if (record->kind == RECORD_EXEC) {
             restart_thread(thread);
+            restart_process(thread->process);
             address_space_clear(&thread->process->space, record->time_ns);
-            thread->process->rights_read_ns = 0;
         }
     }
 }

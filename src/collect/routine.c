@@ -125,8 +125,11 @@ static LoopId loop_row(Routine *routine, Profile *profile, uint32_t loop)
     return routine->loops[loop];
 }
 
-void routine_describe(Routine *routine, Profile *profile, Location location)
+void routine_describe(Routine *routine, Profile *profile, LocationId id)
 {
+    profile_lock(profile);
+    Location location = *profile_location(profile, id);
+    profile_unlock(profile);
     if (!routine->nest) {
         g_autoptr(GBytes) code = routine_code(routine);
         routine->nest = loop_nest_new(g_bytes_get_data(code, NULL), g_bytes_get_size(code), routine->start);
@@ -137,7 +140,7 @@ void routine_describe(Routine *routine, Profile *profile, Location location)
     find_place(routine, location.address, &place);
 
     profile_lock(profile);
-    if (place.count == 0 && routine->image->kind == IMAGE_FILE)
+    if (place.count == 0)
         place.frames[place.count++] = (SourceFrame){0};
     for (size_t i = 0; i < place.count; i++) {
         Frame frame = {.function = function_of(routine, profile, &place.frames[i]),

@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "collect/generated.h"
 #include "collect/outer_frames.h"
-#include "symbols/disassembly.h"
 
 enum {
     LEAST_COPY = 16 << 10,
@@ -83,12 +83,16 @@ static const Mapping *code_at(const Stacks *stacks, uint64_t address)
     return mapping;
 }
 
-static const UnwindRule *rule_at(void *owner, uint64_t address, G_GNUC_UNUSED bool innermost)
+static const UnwindRule *rule_at(void *owner, uint64_t address, bool innermost)
 {
     static const UnwindRule none = {.kind = RULE_NONE}, root = {.kind = RULE_ROOT};
-    const Mapping *mapping = code_at(owner, address);
+    const Stacks *stacks = owner;
+    const Mapping *mapping = code_at(stacks, address);
     if (!mapping)
         return NULL;
+    if (mapping->image->kind == IMAGE_GENERATED)
+        return generated_rule(generated_of(stacks->thread->process, stacks->config), address, innermost,
+                              stacks->record->time_ns);
     if (!mapping->image->unwind)
         return &none;
     const UnwindRule *rule = unwind_table_rule(mapping->image->unwind, address - mapping->bias);
@@ -101,12 +105,12 @@ static const UnwindRule *rule_at(void *owner, uint64_t address, G_GNUC_UNUSED bo
 
 static bool is_return_address(void *owner, uint64_t address)
 {
-    const Mapping *mapping = code_at(owner, address - 1);
-    if (!mapping || !mapping->image->binary)
-        return mapping != NULL;
-    uint8_t code[LONGEST_CALL];
-    return binary_read(mapping->image->binary, address - mapping->bias - sizeof code, code, sizeof code) &&
-           ends_with_call(code);
+    const Stacks *stacks = owner;
+    const Mapping *mapping = code_at(stacks, address - 1);
+    if (mapping && mapping->image->kind == IMAGE_GENERATED)
+        return generated_is_return_address(generated_of(stacks->thread->process, stacks->config), address,
+                                           stacks->record->time_ns);
+    return mapping && image_follows_call(mapping->image, address - mapping->bias);
 }
 
 static bool same_function(void *owner, uint64_t a, uint64_t b)
@@ -135,7 +139,7 @@ void stacks_walk(Stacks *stacks, ProcessThread *thread, const Record *record, co
     g_array_set_size(stacks->frames, 0);
     if (!stacks->config->stacks) {
         g_array_append_vals(stacks->frames,
-                            &(UnwindFrame){registers[REGISTER_IP], registers[REGISTER_SP], true}, 1);
+                            &(UnwindFrame){registers[REGISTER_IP], registers[REGISTER_SP], 0, true}, 1);
         return;
     }
     const UnwindSpace space = {stacks, rule_at, is_return_address};
@@ -152,13 +156,17 @@ void stacks_walk(Stacks *stacks, ProcessThread *thread, const Record *record, co
         end == WALK_ROOT || (end == WALK_CUT && outer_frames_complete(outer, &cut, stacks->frames));
     if (stacks->whole)
         outer_frames_remember(outer, stacks->frames);
+    if (thread->process->generated)
+        generated_name_interpreted(thread->process->generated, &copy, stacks->frames);
 }
 
 /* How many frames from the root on the last walk shares with the thread's stack before it. */
 static guint shared_frames(const Stacks *stacks, const StackMemory *memory)
 {
     const uint64_t changed_ns = stacks->thread->process->space.code_changed_ns;
-    if (memory->whole != stacks->whole || MIN(memory->time_ns, stacks->record->time_ns) <= changed_ns)
+    /* Generated code changes with no record of it. */
+    if (memory->whole != stacks->whole || stacks->thread->process->generated ||
+        MIN(memory->time_ns, stacks->record->time_ns) <= changed_ns)
         return 0;
     const guint count = stacks->frames->len;
     guint shared = 0;

@@ -1,7 +1,5 @@
 #include "unwind/walk.h"
 
-#include <string.h>
-
 enum {
     WORD = sizeof(uint64_t),
     RED_ZONE = 128,
@@ -24,16 +22,6 @@ UnwindRule unwind_fixed_frame_rule(int32_t frame_bytes)
                          {frame_bytes - 2 * WORD, REGISTER_SP, REGISTER_BP, true}}};
 }
 
-static inline bool read_word(const StackCopy *copy, uint64_t address, uint64_t *word)
-{
-    const uint64_t offset = address - copy->address;
-    if (offset < copy->size && copy->size - offset >= WORD) {
-        memcpy(word, copy->bytes + offset, WORD);
-        return true;
-    }
-    return copy->read_more && copy->read_more(copy->reader, address, word);
-}
-
 static inline bool apply(const UnwindRule *rule, Walk *walk, const StackCopy *copy, Registers *caller)
 {
     const uint64_t *own = walk->registers.value;
@@ -51,7 +39,7 @@ static inline bool apply(const UnwindRule *rule, Walk *walk, const StackCopy *co
             if (own[REGISTER_SP] - address - 1 < RED_ZONE && step->target < REGISTER_IP &&
                 step->target != REGISTER_SP) {
                 results[i] = own[step->target];
-            } else if (!read_word(copy, address, &results[i])) {
+            } else if (!stack_copy_read(copy, address, &results[i])) {
                 walk->wanted = address;
                 return false;
             }
@@ -68,13 +56,13 @@ static const UnwindRule *guess_rule(const Walk *walk, const UnwindSpace *space, 
 {
     const uint64_t sp = walk->registers.value[REGISTER_SP], bp = walk->registers.value[REGISTER_BP];
     uint64_t word;
-    if (walk->innermost && read_word(copy, sp, &word) && space->is_return_address(space->owner, word)) {
+    if (walk->innermost && stack_copy_read(copy, sp, &word) && space->is_return_address(space->owner, word)) {
         *room = unwind_fixed_frame_rule(WORD);
         return room;
     }
     if (bp < sp || bp % WORD != 0)
         return NULL;
-    if (!read_word(copy, bp + WORD, &word) || space->is_return_address(space->owner, word))
+    if (!stack_copy_read(copy, bp + WORD, &word) || space->is_return_address(space->owner, word))
         return &unwind_frame_pointer_rule;
     return NULL;
 }
@@ -83,7 +71,8 @@ WalkEnd unwind_walk(Walk *walk, const UnwindSpace *space, const StackCopy *copy,
 {
     const guint first = frames->len;
     for (const uint64_t *own = walk->registers.value; frames->len < WALK_MOST_FRAMES;) {
-        const UnwindFrame frame = {own[REGISTER_IP] - !walk->innermost, own[REGISTER_SP], walk->innermost};
+        const UnwindFrame frame = {own[REGISTER_IP] - !walk->innermost, own[REGISTER_SP], own[REGISTER_BP],
+                                   walk->innermost};
         const UnwindRule *rule = space->rule_at(space->owner, frame.address, walk->innermost);
         if (rule || frames->len == first)
             g_array_append_val(frames, frame);
