@@ -1,6 +1,8 @@
-/* From the name of an event to what the kernel must be told to count it on a machine. */
+/* From the name of an event to what the kernel must be told to count it on a machine.
+ * hotmiss-events(7) has the forms that a name can take. */
 #pragma once
 
+#include "events/concepts.h"
 #include "events/machine.h"
 
 /* Where a load was served, nearest first. */
@@ -18,11 +20,14 @@ typedef struct {
     uint64_t config, config1, config2;
     bool precise;      /* worth asking the CPU for the exact instruction */
     bool data_address; /* samples may tell which address was accessed */
+    /* Each lasts as long as the process, or is NULL. */
+    const char *vendor_name, *description, *caveat;
 } Encoding;
 
 typedef struct {
-    char name[128];        /* of the column */
-    Encoding encodings[2]; /* one for each type of core; their counts add up */
+    char name[160];        /* of the column */
+    const Concept *concept; /* NULL unless it was named by one */
+    Encoding encodings[2]; /* one for each type of core that has the event; their counts add up */
     size_t encoding_count;
     bool nanoseconds;
     bool user_only, kernel_only;
@@ -31,5 +36,15 @@ typedef struct {
     ServedFrom missed_level;
 } Counter;
 
-/* The counter borrows from the machine. */
+/* The encoding that the CPU has for the name, whether or not its counters are hidden. The counter borrows
+ * from the machine. False, with no error, if the CPU has no event of the name. */
+bool counter_find(Counter *counter, const Machine *machine, const char *name, GError **error);
+
+/* The same, but only what the machine can count, and any failure has an error that suggests what to do. */
 bool counter_resolve(Counter *counter, const Machine *machine, const char *name, GError **error);
+
+/* Whether it needs a counter of the cores. */
+bool counter_needs_pmu(const Counter *counter, const Machine *machine);
+
+/* The name without its modifiers. */
+char *counter_base_name(const char *name);

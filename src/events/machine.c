@@ -1,9 +1,11 @@
 #include "events/machine.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
+#include <linux/perf_event.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "events/pfm.h"
 
 enum {
     MOST_CPUS = 8192,
@@ -107,14 +109,52 @@ static void read_cpu_info(Machine *machine, const char *root)
                                       cpu_info_number(lines, "model"), cpu_info_number(lines, "stepping"));
 }
 
+static void clear_pmu(Pmu *pmu)
+{
+    g_free(pmu->name);
+    g_free(pmu->folder);
+    g_clear_pointer(&pmu->cpus, g_array_unref);
+}
+
+static void free_pmu(gpointer pmu)
+{
+    clear_pmu(pmu);
+    g_free(pmu);
+}
+
+static Machine *machine_new(void)
+{
+    Machine *machine = g_new0(Machine, 1);
+    machine->others = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_pmu);
+    return machine;
+}
+
+static void imagine_core(Machine *machine, const Core *core)
+{
+    machine->cores[machine->core_count++] =
+        (Pmu){.name = g_strdup(core && core->pmu ? core->pmu : "cpu"), .type = PERF_TYPE_RAW, .core = core};
+}
+
+/* In the table, a hybrid CPU's small core follows its large one. */
+static void imagine_cores(Machine *machine, const Core *core)
+{
+    imagine_core(machine, core);
+    if (core && g_strcmp0(core->pmu, "cpu_core") == 0)
+        imagine_core(machine, core + 1);
+}
+
 Machine *machine_read(const char *root)
 {
     static const char *const core_names[] = {"cpu", "cpu_core", "cpu_atom"};
-    Machine *machine = g_new0(Machine, 1);
+    Machine *machine = machine_new();
+    machine->root = g_strdup(root);
     read_cpu_info(machine, root);
     for (size_t i = 0; i < G_N_ELEMENTS(core_names) && machine->core_count < G_N_ELEMENTS(machine->cores); i++)
-        machine->core_count += read_pmu(&machine->cores[machine->core_count], root, core_names[i]);
-    read_pmu(&machine->ibs, root, "ibs_op");
+        if (read_pmu(&machine->cores[machine->core_count], root, core_names[i]))
+            machine->cores[machine->core_count++].core = core_of(machine->cpu_id, core_names[i]);
+    machine->counters_hidden = !machine->core_count;
+    if (machine->counters_hidden)
+        imagine_cores(machine, core_of(machine->cpu_id, NULL));
 
     g_autofree char *online = read_line(root, "sys/devices/system/cpu/online");
     if (!online)
@@ -123,11 +163,41 @@ Machine *machine_read(const char *root)
     return machine;
 }
 
-static void clear_pmu(Pmu *pmu)
+/* With its stepping and without leading zeros, or NULL if the text is no id. */
+static char *complete_id(const char *text)
 {
-    g_free(pmu->name);
-    g_free(pmu->folder);
-    g_clear_pointer(&pmu->cpus, g_array_unref);
+    g_auto(GStrv) parts = g_strsplit(text, "-", 4);
+    guint64 family, model, stepping = 0;
+    if (g_strv_length(parts) < 3 || !g_ascii_string_to_unsigned(parts[1], 10, 0, UINT16_MAX, &family, NULL) ||
+        !g_ascii_string_to_unsigned(parts[2], 16, 0, UINT8_MAX, &model, NULL) ||
+        (parts[3] && !g_ascii_string_to_unsigned(parts[3], 16, 0, UINT8_MAX, &stepping, NULL)))
+        return NULL;
+    return g_strdup_printf("%s-%u-%X-%X", parts[0], (unsigned)family, (unsigned)model, (unsigned)stepping);
+}
+
+Machine *machine_choose(const char *cpu, GError **error)
+{
+    if (!cpu)
+        return machine_read("/");
+    g_autofree char *id = complete_id(cpu);
+    const Core *core = id ? core_of(id, NULL) : core_named(cpu);
+    if (!id && !core) {
+        g_autoptr(GString) names = g_string_new(NULL);
+        for (core = cpu_table; core->names; core++)
+            g_string_append_printf(names, ", %s", core_name(core));
+        (void)error_set(error, ERROR_USAGE,
+                        "no CPU is named '%s'; give an id such as GenuineIntel-6-97, or one of%s", cpu,
+                        names->str + 1);
+        return NULL;
+    }
+    Machine *machine = machine_new();
+    machine->cpu_name = g_strdup(cpu);
+    machine->cpu_id = g_strdup(id ? id : "");
+    if (!id && g_str_has_suffix(cpu, "core"))
+        imagine_core(machine, core);
+    else
+        imagine_cores(machine, core);
+    return machine;
 }
 
 void machine_free(Machine *machine)
@@ -136,9 +206,35 @@ void machine_free(Machine *machine)
         return;
     for (size_t i = 0; i < machine->core_count; i++)
         clear_pmu(&machine->cores[i]);
-    clear_pmu(&machine->ibs);
+    g_hash_table_unref(machine->others);
     g_clear_pointer(&machine->online, g_array_unref);
+    g_free(machine->root);
     g_free(machine->cpu_name);
     g_free(machine->cpu_id);
     g_free(machine);
+}
+
+const Pmu *machine_pmu(const Machine *machine, const char *name)
+{
+    for (size_t i = 0; i < machine->core_count; i++)
+        if (g_str_equal(machine->cores[i].name, name))
+            return &machine->cores[i];
+    Pmu *known = g_hash_table_lookup(machine->others, name), read = {0};
+    if (known || !machine->root || !read_pmu(&read, machine->root, name))
+        return known;
+    known = g_memdup2(&read, sizeof read);
+    g_hash_table_insert(machine->others, known->name, known);
+    return known;
+}
+
+const char *machine_core_name(const Machine *machine, const Pmu *core)
+{
+    return core->core ? core_name(core->core) : *machine->cpu_name ? machine->cpu_name : "this CPU";
+}
+
+const char *machine_pfm_table(const Machine *machine, const Pmu *core)
+{
+    if (core->core)
+        return core->core->pfm;
+    return g_strcmp0(machine->root, "/") == 0 ? pfm_detected_table() : NULL;
 }
