@@ -109,6 +109,8 @@ void browser_sort(Browser *browser, SortKey key, size_t column);
 void browser_show_columns(Browser *browser, char *names);
 /* Where the sort column is among those in sight. */
 guint browser_sort_position(const Browser *browser);
+/* The larger of the runs' figures in the sort column, or 0. */
+double browser_heat(const Browser *browser, const Pair *pair, bool total);
 void browser_sort_pairs(const Browser *browser, GPtrArray *pairs, bool total);
 
 /* Whether the action makes sense for this kind of session. */

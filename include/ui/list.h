@@ -10,8 +10,9 @@ typedef struct List List;
 typedef struct {
     const void *item;
     uint64_t path;   /* its identity and those of its ancestors */
-    uint64_t guides; /* bit n: its ancestor n levels up has a later sibling */
-    uint32_t depth;
+    uint64_t guides; /* bit n: the branch n indents to its left goes on below */
+    uint32_t depth, indent;
+    bool chained; /* an only child, which stands right under its parent to save room */
     bool open, leaf;
 } ListLine;
 

@@ -246,6 +246,17 @@ guint browser_sort_position(const Browser *browser)
     return position;
 }
 
+double browser_heat(const Browser *browser, const Pair *pair, bool total)
+{
+    double most = 0;
+    for (Side side = 0; side < SIDE_COUNT && browser->columns->len; side++)
+        if (pair->rows[side])
+            most = fmax(most, comparison_figure(browser->snapshot->comparison, pair, side,
+                                                browser->order.column, total)
+                                  .value);
+    return most;
+}
+
 void browser_sort_pairs(const Browser *browser, GPtrArray *pairs, bool total)
 {
     SortOrder order = browser->order;

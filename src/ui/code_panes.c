@@ -184,6 +184,7 @@ static void draw_neighbour(List *list, const ListLine *line, Pen *pen)
     if (is_diff(pane))
         draw_figures(pane, line, SIDE_A, pen);
     draw_figures(pane, line, SIDE_B, pen);
+    pen->x++;
     pair_draw_name(browser_for(pane), line->item, pen, pen_room(pen));
 }
 
@@ -230,7 +231,7 @@ static void draw_heading(Pane *pane, Area line)
     if (pane->kind == PANE_CALLERS || pane->kind == PANE_CALLEES) {
         for (Side side = is_diff(pane) ? SIDE_A : SIDE_B; side < SIDE_COUNT; side++)
             draw_grid_heading(pane, side, line.width / (is_diff(pane) ? 4 : 2) - 4, &pen);
-        pen_format(&pen, ROLE_TEXT, "%s%s", pane->kind == PANE_CALLERS ? "Callers" : "Callees",
+        pen_format(&pen, ROLE_TEXT, " %s%s", pane->kind == PANE_CALLERS ? "Callers" : "Callees",
                    is_diff(pane) ? " (A, B)" : "");
         return;
     }

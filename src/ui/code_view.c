@@ -66,15 +66,8 @@ static void annotate(CodeView *code)
 
 static double heat(const Pane *pane, int position)
 {
-    const Browser *browser = browser_of(&pane->code->view);
     const Pair pair = pane_pair(pane, position);
-    double most = 0;
-    for (Side side = 0; side < SIDE_COUNT; side++)
-        if (pair.rows[side])
-            most = fmax(most, comparison_figure(browser->snapshot->comparison, &pair, side,
-                                                browser->order.column, true)
-                                  .value);
-    return most;
+    return browser_heat(browser_of(&pane->code->view), &pair, true);
 }
 
 /* Of equally hot lines the earlier counts as hotter. */

@@ -168,9 +168,10 @@ static void draw_details(const FlameView *flame, const Box *box, Area line)
                               format_value(column, change.b.value).text, format_ratio(change.ratio).text,
                               grid_verdict(box->pair, change.verdict).text,
                               comparison_of_rates(browser->snapshot->comparison) ? "(per second)" : "")
-            : g_strdup_printf("  %s  %s of all  self %s ", format_marked(column, change.b.value).text,
-                              format_share(change.b.value / weight_of(flame, browser->snapshot->root)).text,
-                              format_marked(column, change_of(flame, box->pair, false).b.value).text);
+            : g_strdup_printf(
+                  "  %s  %s of all  self %s ", format_marked(column, change.b.value).text,
+                  format_share(change.b.value / weight_of(flame, browser->snapshot->root)).text,
+                  format_marked(column, box->depth ? change_of(flame, box->pair, false).b.value : 0).text);
     Pen pen = pen_at(line, 0, ROLE_HEADING);
     g_autofree char *title = format_title(column);
     pen_format(&pen, ROLE_SORT_HEADING, " %s ", title);

@@ -46,8 +46,12 @@ static bool flatten(List *list, const ListLine *parent, GArray *lines)
         const uint64_t identity = list->ops->identity ? list->ops->identity(items->pdata[i]) : i;
         ListLine line = {.item = items->pdata[i],
                          .path = extend_path(parent ? parent->path : 0, identity),
-                         .guides = (parent ? parent->guides << 1 : 0) | (i + 1 < items->len),
-                         .depth = parent ? parent->depth + 1 : 0};
+                         .chained = parent && parent->depth > 0 && items->len == 1};
+        if (parent) {
+            line.depth = parent->depth + 1;
+            line.indent = parent->indent + !line.chained;
+            line.guides = line.chained ? parent->guides : parent->guides << 1 | (i + 1 < items->len);
+        }
         line.open = g_hash_table_size(list->open) && g_hash_table_contains(list->open, (void *)line.path);
         g_array_append_val(lines, line);
         if (line.open && !flatten(list, &line, lines))
@@ -124,11 +128,15 @@ void list_draw_branch(const List *list, const ListLine *line, Pen *pen, int widt
 {
     /* Deep in a tree, the outer levels slide off to the left. */
     const int most = CLAMP(width / 2 / INDENT, 1, 63);
-    const int hidden = MAX((int)list_line(list, list->cursor)->depth + 1 - most, 0);
-    const int levels = CLAMP((int)line->depth - hidden, 0, most);
+    const int hidden = MAX((int)list_line(list, list->cursor)->indent - most, 0);
+    const int wanted = (int)line->indent - hidden;
+    const int levels = CLAMP(wanted, 0, most + 1);
+    if (hidden && wanted <= 0)
+        pen_text(pen, ROLE_FAINT, "←");
     for (int up = levels - 1; up >= 0; up--) {
         const bool continues = line->guides >> up & 1;
-        pen_text(pen, ROLE_BORDER, up ? (continues ? "│ " : "  ") : (continues ? "├─" : "└─"));
+        pen_text(pen, ROLE_BORDER,
+                 up || line->chained ? (continues ? "│ " : "  ") : (continues ? "├─" : "└─"));
     }
     pen_text(pen, ROLE_FAINT, line->leaf ? "· " : line->open ? "▾ " : "▸ ");
 }
@@ -228,7 +236,7 @@ bool list_point(List *list, Input input)
         return false;
     const bool again = position == list->cursor;
     const ListLine *line = list_line(list, position);
-    const bool on_mark = list->ops->tree && input.x - list->area.x < ((int)line->depth + 1) * INDENT;
+    const bool on_mark = list->ops->tree && input.x - list->area.x <= ((int)line->indent + 1) * INDENT;
     list_move(list, position);
     if (on_mark)
         fold(list, line->open ? ACTION_LEFT : ACTION_RIGHT);

@@ -8,7 +8,9 @@ enum {
     LEAST_NAME_WIDTH = 16,
     WIDEST_NAME = 90,
     MODULE_FROM_WIDTH = 70,
+    STATUS_FROM_HEIGHT = 8,
     LONGEST_HOT_PATH = 500,
+    HOT_PATH_THINNING = 20, /* it ends where the largest child is this many times smaller */
 };
 
 typedef struct {
@@ -171,10 +173,13 @@ static void draw_row(List *list, const ListLine *line, Pen *pen)
     const int name_end = table->name_heading.x + table->name_heading.width;
     pen->x++;
     list_draw_branch(list, line, pen, table->name_heading.width);
-    pair_draw_name(browser, pair, pen, name_end - pen->x - 1);
+    /* A long name matters more than its module, whose place it takes. */
+    const bool spills = pen->x + canvas_text_width(pair->key->name) >= name_end;
+    pair_draw_name(browser, pair, pen, name_end + (spills ? table->module_heading.width : 0) - pen->x - 1);
     pen->x = name_end;
-    pen_field(pen, screen_highlight(&browser->screen, pair->key->module, ROLE_MODULE), pair->key->module,
-              table->module_heading.width - 1, ALIGN_LEFT);
+    if (!spills)
+        pen_field(pen, screen_highlight(&browser->screen, pair->key->module, ROLE_MODULE), pair->key->module,
+                  table->module_heading.width - 1, ALIGN_LEFT);
     pen->x = name_end + table->module_heading.width;
     grid_draw_cells(&table->grid, pen, pair, shows_totals(table));
 }
@@ -227,6 +232,21 @@ static const char *why_empty(const TableView *table)
                                          : "Nothing was sampled: the target used almost no CPU time.";
 }
 
+/* The cursor's row in full. */
+static void draw_status(const TableView *table, Area line)
+{
+    const Pair *pair = list_current(&table->list);
+    if (!pair)
+        return;
+    g_autofree char *note = describe(browser_of(&table->view), pair);
+    g_autofree char *text = g_strdup_printf(" %s%s%s%s%s", pair->key->name, *pair->key->module ? " in " : "",
+                                            pair->key->module, *note ? ", " : "", note);
+    g_autofree char *position = g_strdup_printf(" %d/%d ", table->list.cursor + 1, list_length(&table->list));
+    Pen pen = pen_at(line, 0, ROLE_TEXT);
+    pen_field(&pen, ROLE_FAINT, text, line.width - (int)strlen(position), ALIGN_NAME);
+    pen_text(&pen, ROLE_FAINT, position);
+}
+
 static void draw(View *view, Area area)
 {
     TableView *table = (TableView *)view;
@@ -246,31 +266,32 @@ static void draw(View *view, Area area)
     draw_text_heading(browser, &pen, "Module", SORT_MODULE, table->module_heading);
     pen.x = grid_x;
     grid_draw_headings(&table->grid, &pen);
+    draw_status(table, area_take_bottom(&area, area.height >= STATUS_FROM_HEIGHT));
     list_draw(&table->list, area, ROLE_CURSOR);
     if (!list_length(&table->list))
         area_notice(area, why_empty(table));
 }
 
+static double heat_at(const TableView *table, int position)
+{
+    const Browser *browser = browser_of(&table->view);
+    return browser_heat(browser, list_line(&table->list, position)->item, shows_totals(table));
+}
+
 /* Follows the largest child by the sort column, whatever the order on screen. */
 static void open_hot_path(TableView *table)
 {
-    const Browser *browser = browser_of(&table->view);
     List *list = &table->list;
-    for (int level = 0; level < LONGEST_HOT_PATH && browser->columns->len && list_expand(list); level++) {
+    for (int level = 0; level < LONGEST_HOT_PATH && list_expand(list); level++) {
         const uint32_t depth = list_line(list, list->cursor)->depth + 1;
         int hottest = list->cursor + 1;
-        double most = 0;
-        for (int i = hottest; i < list_length(list) && list_line(list, i)->depth >= depth; i++) {
-            const double value = comparison_figure(browser->snapshot->comparison, list_line(list, i)->item,
-                                                   SIDE_B, browser->order.column, shows_totals(table))
-                                     .value;
-            if (list_line(list, i)->depth == depth && value > most) {
-                most = value;
+        for (int i = hottest; i < list_length(list) && list_line(list, i)->depth >= depth; i++)
+            if (list_line(list, i)->depth == depth && heat_at(table, i) > heat_at(table, hottest))
                 hottest = i;
-            }
-        }
-        if (most == 0 && level > 0)
+        if (heat_at(table, hottest) * HOT_PATH_THINNING < heat_at(table, list->cursor)) {
+            list_act(list, ACTION_LEFT);
             break;
+        }
         list_move(list, hottest);
     }
 }
