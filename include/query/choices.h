@@ -28,3 +28,7 @@ bool choose_order(const Comparison *comparison, const char *text, SortOrder *ord
 
 /* Whether the name, module or file holds the text, in any letter case. */
 bool row_matches(const RowKey *key, const char *text);
+
+/* Printable names in at most `width` cells each, such that those that differ still do. The result ends at
+ * NULL. */
+char **shorten_row_names(const char *const *names, size_t count, size_t width);

@@ -18,6 +18,12 @@ typedef struct {
     uint64_t identity;           /* among its siblings; the same in later comparisons of these profiles */
 } Pair;
 
+/* The side that its key is from. */
+static inline Side pair_side(const Pair *pair)
+{
+    return pair->rows[SIDE_B] ? SIDE_B : SIDE_A;
+}
+
 typedef struct {
     const Pair *const *pairs; /* owned by the comparison */
     size_t count;
@@ -66,6 +72,9 @@ Pairs comparison_children(Comparison *comparison, const Pair *pair, Grouping gro
 Figure comparison_figure(const Comparison *comparison, const Pair *pair, Side side, size_t column,
                          bool total);
 Change comparison_change(const Comparison *comparison, const Pair *pair, size_t column, bool total);
+
+/* The figure's value alone, which is quicker. */
+double comparison_value(const Comparison *comparison, const Pair *pair, Side side, size_t column, bool total);
 
 /* "lower", "higher", "noise" or "". */
 const char *verdict_name(Verdict verdict);

@@ -11,7 +11,7 @@
 #include "query/series.h"
 
 enum {
-    GROUPING_COUNT = BY_CALLEE + 1
+    GROUPING_COUNT = BY_STACK + 1
 };
 
 /* How the runs recorded an event. */
@@ -148,6 +148,7 @@ struct Query {
     bool merge_namesakes;
     uint32_t *representatives[GROUPING_COUNT];
     ThreadId *latest_thread[2]; /* by the representative of a process, and of a thread */
+    uint64_t *path_hashes;      /* by node, of the names of the functions from the root to it */
     GPtrArray *partitions;
     Row root;
     RowSet families;       /* of Family */
@@ -211,9 +212,9 @@ const GArray *selection_nodes(Query *query, Selection *selection);
 /* keys.c */
 
 bool grouping_is_of_contexts(Grouping grouping);
-TableKind keys_table(Grouping grouping);
-/* For each id in the grouping's table (frames for lines, threads for processes), the least id that shares
- * its row. */
+uint32_t keys_end(const Query *query, Grouping grouping);
+/* For each id in the grouping's table (frames for lines, threads for processes, nodes for stacks), the least
+ * id that shares its row. */
 const uint32_t *keys_representatives(Query *query, Grouping grouping);
 uint32_t keys_of_context(Query *query, ContextId context, Grouping grouping);
 RowKey keys_describe(Query *query, Grouping grouping, uint32_t id);
@@ -228,6 +229,7 @@ typedef struct {
 /* The length of a function's name without the suffixes that compilers give to its clones. */
 size_t pairing_stem_length(const char *name);
 uint64_t pairing_hash(uint64_t seed, const char *text, size_t length);
+uint64_t pairing_function_hash(const Profile *profile, FunctionId function);
 PairingKey pairing_key(Query *query, const RowKey *key);
 
 /* matching.c */

@@ -23,6 +23,7 @@ typedef enum {
     BY_INSTRUCTION,
     BY_CALLER, /* one step outwards from the row's function */
     BY_CALLEE, /* one step inwards; from a row without a function, the roots of its stacks */
+    BY_STACK,  /* the whole chain of callers; see row_stack() */
 } Grouping;
 
 /* Which observations count. Zeros mean all. */
@@ -48,7 +49,7 @@ typedef struct {
     const char *description;
     ColumnKind kind;
     EventSource source;
-    bool metric;
+    bool metric, builtin;
     bool detail; /* on screen only when asked for */
     bool multiplexed;
     bool share;       /* a ratio that reads as a percentage */
@@ -106,6 +107,9 @@ const RowKey *row_key(const Row *row);
 /* What else there is to say of the row, such as "sim.c:10-14, AVX2" or "heap, 8M, irregular, exceeds L2"; may
  * be empty. Needs the lock. */
 char *row_describe(const Query *query, const Row *row);
+/* For a row BY_STACK, the names of its functions, innermost first. Needs the lock. */
+GPtrArray *row_stack(const Query *query, const Row *row);
+
 Figure query_self(const Query *query, const Row *row, size_t column);
 /* With callees; recursion counts once. */
 Figure query_total(const Query *query, const Row *row, size_t column);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "symbols/name.h"
+
 static const char *const grouping_names[] = {
     [BY_FUNCTION] = "function", [BY_MODULE] = "module",
     [BY_PROCESS] = "process",   [BY_THREAD] = "thread",
@@ -13,7 +15,7 @@ static const char *const grouping_names[] = {
 
 const char *grouping_name(Grouping grouping)
 {
-    return grouping_names[grouping];
+    return grouping == BY_STACK ? "stack" : grouping_names[grouping];
 }
 
 static bool find_grouping(const char *word, Grouping *grouping, GError **error)
@@ -129,4 +131,9 @@ bool row_matches(const RowKey *key, const char *text)
 {
     return !text || strcasestr(key->name, text) || strcasestr(key->module, text) ||
            strcasestr(key->file, text);
+}
+
+char **shorten_row_names(const char *const *names, size_t count, size_t width)
+{
+    return names_shorten(names, count, width);
 }

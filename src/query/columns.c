@@ -232,6 +232,7 @@ bool columns_build(Query *query, const char *const *metrics, GError **error)
                    (Column){.name = metric->name,
                             .title = metric->title,
                             .description = description,
+                            .builtin = true,
                             .detail = metric->detail},
                    formula, NULL);
     }

@@ -220,6 +220,11 @@ Figure comparison_figure(const Comparison *comparison, const Pair *pair, Side si
     return measure_figure(measure_side(comparison, pair, side, column, total, true));
 }
 
+double comparison_value(const Comparison *comparison, const Pair *pair, Side side, size_t column, bool total)
+{
+    return measure_side(comparison, pair, side, column, total, false).value;
+}
+
 /* The square of a side's standard error, and that squared again over its degrees of freedom. */
 typedef struct {
     double variance, doubt;
@@ -286,10 +291,10 @@ static double sort_value(const Comparison *comparison, const Pair *pair, SortOrd
         return verdict == VERDICT_NONE ? NAN : (double)verdict;
     }
     const Side first = order.key == SORT_A ? SIDE_A : SIDE_B;
-    const double value = measure_side(comparison, pair, first, order.column, order.total, false).value;
+    const double value = comparison_value(comparison, pair, first, order.column, order.total);
     if (order.key == SORT_A || order.key == SORT_B)
         return value;
-    const double a = measure_side(comparison, pair, SIDE_A, order.column, order.total, false).value;
+    const double a = comparison_value(comparison, pair, SIDE_A, order.column, order.total);
     return order.key == SORT_DELTA ? fabs(value - a) : value / a;
 }
 

@@ -13,7 +13,7 @@ bool grouping_is_of_contexts(Grouping grouping)
            grouping == BY_HOST;
 }
 
-TableKind keys_table(Grouping grouping)
+uint32_t keys_end(const Query *query, Grouping grouping)
 {
     static const TableKind tables[GROUPING_COUNT] = {
         [BY_FUNCTION] = TABLE_FUNCTIONS, [BY_MODULE] = TABLE_MODULES,   [BY_PROCESS] = TABLE_THREADS,
@@ -21,7 +21,7 @@ TableKind keys_table(Grouping grouping)
         [BY_LINE] = TABLE_FRAMES,        [BY_OBJECT] = TABLE_OBJECTS,   [BY_HOST] = TABLE_RUNS,
         [BY_CALLER] = TABLE_FUNCTIONS,   [BY_CALLEE] = TABLE_FUNCTIONS, [BY_INSTRUCTION] = TABLE_LOCATIONS,
     };
-    return tables[grouping];
+    return grouping == BY_STACK ? query->tree.count : query->table_end[tables[grouping]];
 }
 
 /* Ids mean nothing from one trial or profile to the next, so there threads go by their names. */
@@ -43,10 +43,20 @@ static uint64_t join(uint32_t high, uint32_t low)
 
 static Likeness function_likeness(const Profile *profile, FunctionId id)
 {
-    const Function *function = profile_function(profile, id);
-    const char *name = profile_string(profile, function->name);
-    return (Likeness){pairing_hash(0, name, pairing_stem_length(name)),
-                      profile_module(profile, function->module)->name, id};
+    const ModuleId module = profile_function(profile, id)->module;
+    return (Likeness){pairing_function_hash(profile, id), profile_module(profile, module)->name, id};
+}
+
+/* Asked for node by node, so the caller's is there already. */
+static uint64_t hash_path(Query *query, uint32_t node)
+{
+    if (!query->path_hashes)
+        query->path_hashes = query_allocate(query, query->tree.count, sizeof(uint64_t));
+    const CallNode *at = &query->tree.nodes[node];
+    const uint64_t name =
+        pairing_function_hash(query->profile, profile_frame(query->profile, at->frame)->function);
+    return query->path_hashes[node] =
+               pairing_hash(query->path_hashes[at->parent], (const char *)&name, sizeof name);
 }
 
 static Likeness object_likeness(const Profile *profile, ObjectId id)
@@ -71,6 +81,8 @@ static Likeness likeness_of(Query *query, Grouping grouping, uint32_t id)
         return (Likeness){keys_representatives(query, BY_FUNCTION)[frame->function],
                           join(frame->file, frame->line), id};
     }
+    case BY_STACK:
+        return (Likeness){hash_path(query, id), 0, id};
     case BY_OBJECT:
         return object_likeness(profile, id);
     case BY_HOST:
@@ -86,7 +98,7 @@ static bool may_share_rows(const Query *query, Grouping grouping)
 {
     if (grouping == BY_FUNCTION || grouping == BY_MODULE || grouping == BY_OBJECT)
         return query->merge_namesakes;
-    return grouping == BY_LINE || grouping == BY_HOST || grouping == BY_PROCESS || grouping == BY_THREAD;
+    return grouping != BY_TASK && grouping != BY_LOOP && grouping != BY_INSTRUCTION;
 }
 
 static uint32_t first_alike(RowSet *seen, Likeness likeness)
@@ -117,14 +129,14 @@ const uint32_t *keys_representatives(Query *query, Grouping grouping)
     if (query->representatives[grouping])
         return query->representatives[grouping];
 
-    const uint32_t end = query->table_end[keys_table(grouping)];
+    const uint32_t end = keys_end(query, grouping);
     uint32_t *representative = query_allocate(query, end, sizeof(uint32_t));
     RowSet seen;
     row_set_init(&seen, sizeof(Likeness), offsetof(Likeness, id));
     const bool may_share = may_share_rows(query, grouping);
     for (uint32_t id = 1; id < end; id++)
         representative[id] = may_share ? first_alike(&seen, likeness_of(query, grouping, id)) : id;
-    if (keys_table(grouping) == TABLE_THREADS)
+    if (grouping == BY_PROCESS || grouping == BY_THREAD)
         name_threads(query, grouping, representative, &seen);
     row_set_deinit(&seen);
     return query->representatives[grouping] = representative;
@@ -196,9 +208,8 @@ static void describe_thread(Query *query, ThreadId id, RowKey *key)
         key->tid = of_thread ? thread->tid : 0;
         key->detail =
             of_thread ? query_print(query, "tid %u", key->tid) : query_print(query, "pid %u", key->pid);
-    } else if (of_thread) {
-        key->detail = process;
     }
+    key->module = of_thread ? process : "";
 }
 
 static const char *task_path(Query *query, TaskId id, int room)
@@ -260,6 +271,10 @@ RowKey keys_describe(Query *query, Grouping grouping, uint32_t id)
         describe_frame(query, id, &key);
         key.id = keys_representatives(query, BY_FUNCTION)[profile_frame(profile, id)->function];
         break;
+    case BY_STACK:
+        key.id = profile_frame(profile, query->tree.nodes[id].frame)->function;
+        describe_function(query, key.id, &key);
+        break;
     case BY_OBJECT:
         describe_object(query, id, &key);
         break;
@@ -272,4 +287,16 @@ RowKey keys_describe(Query *query, Grouping grouping, uint32_t id)
         break;
     }
     return key;
+}
+
+GPtrArray *row_stack(const Query *query, const Row *row)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (uint32_t node = (uint32_t)row->key.identity; node != CALL_ROOT;
+         node = query->tree.nodes[node].parent) {
+        const FunctionId function = profile_frame(query->profile, query->tree.nodes[node].frame)->function;
+        g_ptr_array_add(
+            names, (gpointer)name_or(query, profile_function(query->profile, function)->name, "[unknown]"));
+    }
+    return names;
 }

@@ -51,7 +51,7 @@ static uint64_t with_number(uint64_t hash, uint64_t number)
     return pairing_hash(hash, (const char *)&number, sizeof number);
 }
 
-static uint64_t function_hash(const Profile *profile, FunctionId function)
+uint64_t pairing_function_hash(const Profile *profile, FunctionId function)
 {
     const char *name = profile_string(profile, profile_function(profile, function)->name);
     return pairing_hash(0, name, pairing_stem_length(name));
@@ -60,7 +60,7 @@ static uint64_t function_hash(const Profile *profile, FunctionId function)
 /* A line that moved is known by its text, and one that was edited by its number. */
 static PairingKey line_key(Query *query, FunctionId function, StringId file, uint32_t line)
 {
-    const uint64_t name = function_hash(query->profile, function);
+    const uint64_t name = pairing_function_hash(query->profile, function);
     const char *path = profile_string(query->profile, file), *slash = strrchr(path, '/');
     const uint64_t by_number = with_number(with_text(name, slash ? slash + 1 : path), line);
     const GPtrArray *lines =
@@ -79,7 +79,7 @@ static PairingKey loop_key(Query *query, LoopId id)
     for (; id; id = profile_loop(query->profile, id)->outer)
         depth++;
     return (PairingKey){with_number(strict, depth),
-                        with_number(function_hash(query->profile, loop->function), depth)};
+                        with_number(pairing_function_hash(query->profile, loop->function), depth)};
 }
 
 static PairingKey object_key(Query *query, const RowKey *key)
@@ -91,7 +91,7 @@ static PairingKey object_key(Query *query, const RowKey *key)
     }
     const Frame *site = profile_frame(query->profile, profile_location(query->profile, object->site)->frame);
     return (PairingKey){line_key(query, site->function, site->file, site->line).strict,
-                        function_hash(query->profile, site->function)};
+                        pairing_function_hash(query->profile, site->function)};
 }
 
 /* A library goes by its name up to the version, and any executable may be another one renamed. */
@@ -112,6 +112,8 @@ PairingKey pairing_key(Query *query, const RowKey *key)
         const Frame *frame = profile_frame(query->profile, id);
         return line_key(query, frame->function, frame->file, frame->line);
     }
+    case BY_STACK:
+        return (PairingKey){query->path_hashes[key->identity], query->path_hashes[key->identity]};
     case BY_LOOP:
         return loop_key(query, key->id);
     case BY_OBJECT:
@@ -120,7 +122,7 @@ PairingKey pairing_key(Query *query, const RowKey *key)
         return (PairingKey){name, loose_module_hash(key->name)};
     case BY_THREAD:
         /* Until a thread is given a name, it has its process's. */
-        return (PairingKey){with_text(name, key->detail), strcmp(key->name, key->detail) == 0 ? 0 : name};
+        return (PairingKey){with_text(name, key->module), strcmp(key->name, key->module) == 0 ? 0 : name};
     case BY_PROCESS:
     case BY_HOST:
         return (PairingKey){name, 0};

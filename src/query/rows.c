@@ -74,6 +74,8 @@ static uint32_t id_at(const Query *query, uint32_t node, Grouping grouping)
         return profile_location(query->profile, at->location)->module;
     case BY_LOOP:
         return profile_location(query->profile, at->location)->loop;
+    case BY_STACK:
+        return node;
     case BY_LINE:
         return at->frame;
     case BY_INSTRUCTION:
@@ -171,7 +173,7 @@ static Rows children_by_code(Query *query, const Row *row, Grouping grouping)
         list_own_nodes(query, row, candidates);
 
     const uint32_t *representative = keys_representatives(query, grouping);
-    const uint32_t end = query->table_end[keys_table(grouping)];
+    const uint32_t end = keys_end(query, grouping);
     for (guint i = 0; i < candidates->len; i++) {
         Candidate *candidate = &g_array_index(candidates, Candidate, i);
         const uint32_t id = id_at(query, candidate->member.cursor, grouping);

@@ -1,0 +1,192 @@
+/* A report as CSV or JSON. */
+#include <inttypes.h>
+
+#include "output/format.h"
+#include "output/report_parts.h"
+
+typedef enum {
+    FIELD_NAME,
+    FIELD_MODULE,
+    FIELD_FILE,
+    FIELD_LINE,
+    FIELD_LAST_LINE,
+    FIELD_DETAIL,
+    FIELD_PID,
+    FIELD_TID,
+    FIELD_BYTES,
+    FIELD_ADDRESS,
+    FIELD_DESCRIPTION,
+    FIELD_STACK,
+} Field;
+
+static const struct {
+    Grouping grouping;
+    Field field;
+    const char *heading;
+} fields[] = {
+    {BY_FUNCTION, FIELD_NAME, "function"},
+    {BY_FUNCTION, FIELD_MODULE, "module"},
+    {BY_MODULE, FIELD_NAME, "module"},
+    {BY_PROCESS, FIELD_NAME, "process"},
+    {BY_PROCESS, FIELD_PID, "pid"},
+    {BY_THREAD, FIELD_NAME, "thread"},
+    {BY_THREAD, FIELD_MODULE, "process"},
+    {BY_THREAD, FIELD_PID, "pid"},
+    {BY_THREAD, FIELD_TID, "tid"},
+    {BY_TASK, FIELD_NAME, "task"},
+    {BY_LOOP, FIELD_NAME, "loop"},
+    {BY_LOOP, FIELD_MODULE, "module"},
+    {BY_LOOP, FIELD_FILE, "file"},
+    {BY_LOOP, FIELD_LINE, "first line"},
+    {BY_LOOP, FIELD_LAST_LINE, "last line"},
+    {BY_LOOP, FIELD_DETAIL, "instruction set"},
+    {BY_LINE, FIELD_NAME, "function"},
+    {BY_LINE, FIELD_MODULE, "module"},
+    {BY_LINE, FIELD_FILE, "file"},
+    {BY_LINE, FIELD_LINE, "line"},
+    {BY_OBJECT, FIELD_NAME, "object"},
+    {BY_OBJECT, FIELD_DETAIL, "kind"},
+    {BY_OBJECT, FIELD_BYTES, "bytes"},
+    {BY_OBJECT, FIELD_DESCRIPTION, "description"},
+    {BY_HOST, FIELD_NAME, "host"},
+    {BY_INSTRUCTION, FIELD_ADDRESS, "instruction"},
+    {BY_INSTRUCTION, FIELD_NAME, "function"},
+    {BY_INSTRUCTION, FIELD_MODULE, "module"},
+    {BY_INSTRUCTION, FIELD_FILE, "file"},
+    {BY_INSTRUCTION, FIELD_LINE, "line"},
+    {BY_CALLER, FIELD_NAME, "caller"},
+    {BY_CALLEE, FIELD_NAME, "callee"},
+    {BY_STACK, FIELD_STACK, "stack"},
+};
+
+typedef struct {
+    size_t depth;
+    Field field;
+} KeyColumn;
+
+/* Where two levels have a key of one name, such as `module`, the inner one fills it. */
+static GArray *choose_keys(const Report *report, GPtrArray *headings)
+{
+    GArray *keys = g_array_new(FALSE, FALSE, sizeof(KeyColumn));
+    for (size_t depth = 0; depth < report->nesting.depth + report->request->stacks; depth++) {
+        const Grouping grouping = depth < report->nesting.depth ? report->nesting.levels[depth] : BY_STACK;
+        for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+            guint position = headings->len;
+            if (fields[i].grouping != grouping)
+                continue;
+            if (!g_ptr_array_find_with_equal_func(headings, fields[i].heading, g_str_equal, &position))
+                g_ptr_array_add(headings, g_strdup(fields[i].heading));
+            g_array_set_size(keys, headings->len);
+            g_array_index(keys, KeyColumn, position) = (KeyColumn){depth, fields[i].field};
+        }
+    }
+    return keys;
+}
+
+static char *make_key_text(const Report *report, const Pair *pair, Field field)
+{
+    const Side side = pair_side(pair);
+    const Query *query = comparison_query(report->comparison, side);
+    if (field == FIELD_ADDRESS)
+        return g_strdup_printf("0x%" PRIx64, pair->key->address);
+    if (field == FIELD_DESCRIPTION)
+        return row_describe(query, pair->rows[side]);
+    g_autoptr(GPtrArray) names = row_stack(query, pair->rows[side]);
+    GString *stack = g_string_new(NULL);
+    for (guint i = names->len; i-- > 0;)
+        g_string_append(g_string_append(stack, names->pdata[i]), i ? ";" : "");
+    return g_string_free(stack, FALSE);
+}
+
+static void write_key(const Report *report, Sheet *sheet, const Pair *pair, Field field)
+{
+    const RowKey *key = pair->key;
+    const char *const texts[FIELD_STACK + 1] = {[FIELD_NAME] = key->name,
+                                                [FIELD_MODULE] = key->module,
+                                                [FIELD_FILE] = key->file,
+                                                [FIELD_DETAIL] = key->detail};
+    const uint64_t numbers[] = {[FIELD_LINE] = key->line,
+                                [FIELD_LAST_LINE] = key->last_line,
+                                [FIELD_PID] = key->pid,
+                                [FIELD_TID] = key->tid,
+                                [FIELD_BYTES] = key->bytes};
+    if (texts[field]) {
+        sheet_text(sheet, texts[field]);
+    } else if (field < G_N_ELEMENTS(numbers)) {
+        sheet_number(sheet, numbers[field] ? (double)numbers[field] : NAN);
+    } else {
+        g_autofree char *text = make_key_text(report, pair, field);
+        sheet_text(sheet, text);
+    }
+}
+
+void report_write_figure(const Report *report, Sheet *sheet, const Column *column, double value)
+{
+    const bool whole = column->kind != COLUMN_RATIO && !comparison_of_rates(report->comparison);
+    sheet_number(sheet, whole && fabs(value) >= 1 ? round(value) : value);
+}
+
+void report_write_change(const Report *report, Sheet *sheet, const Pair *pair, size_t number)
+{
+    const Column *column = comparison_column(report->comparison, number);
+    const Change change = comparison_change(report->comparison, pair, number, report->order.total);
+    report_write_figure(report, sheet, column, change.a.value);
+    report_write_figure(report, sheet, column, change.b.value);
+    report_write_figure(report, sheet, column, change.delta.value);
+    sheet_number(sheet, change.ratio);
+    sheet_text(sheet, verdict_name(change.verdict));
+}
+
+static void write_figures(const Report *report, Sheet *sheet, const Pair *pair, size_t number)
+{
+    const Column *column = comparison_column(report->comparison, number);
+    const Figure self = comparison_figure(report->comparison, pair, SIDE_B, number, false);
+    report_write_figure(report, sheet, column, self.value);
+    report_write_figure(report, sheet, column,
+                        comparison_value(report->comparison, pair, SIDE_B, number, true));
+    report_write_figure(report, sheet, column, self.error);
+    sheet_text(sheet, format_source(column->source));
+}
+
+static void add_figure_headings(const Report *report, GPtrArray *headings)
+{
+    static const char *const of_run[] = {"", " total", " error", " source", NULL};
+    static const char *const of_diff[] = {" a", " b", " delta", " ratio", " verdict", NULL};
+    for (size_t i = 0; i < report->columns->len; i++) {
+        const char *name = comparison_column(report->comparison, report_column(report, i))->name;
+        for (const char *const *part = comparison_is_diff(report->comparison) ? of_diff : of_run; *part;
+             part++)
+            g_ptr_array_add(headings, g_strconcat(name, *part, NULL));
+    }
+}
+
+void report_write_sheet(const Report *report)
+{
+    const bool diff = comparison_is_diff(report->comparison);
+    const bool with_status = diff && (!report->request->columns || report->style->format == REPORT_JSON);
+    g_autoptr(GPtrArray) headings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) keys = choose_keys(report, headings);
+    add_figure_headings(report, headings);
+    if (with_status)
+        g_ptr_array_add(headings, g_strdup("status"));
+    g_ptr_array_add(headings, NULL);
+
+    report_open_json(report, "rows");
+    Sheet *sheet = sheet_new(report->style, (const char *const *)headings->pdata);
+    const Pair *path[NESTING_LIMIT + 1];
+    for (guint position = 0; position < report->rows->len && !ferror(report->style->stream); position++) {
+        const ReportRow *row = &g_array_index(report->rows, ReportRow, position);
+        path[row->depth] = row->pair;
+        if (!row->leaf)
+            continue;
+        for (guint i = 0; i < keys->len; i++)
+            write_key(report, sheet, path[g_array_index(keys, KeyColumn, i).depth],
+                      g_array_index(keys, KeyColumn, i).field);
+        for (size_t i = 0; i < report->columns->len; i++)
+            (diff ? report_write_change : write_figures)(report, sheet, row->pair, report_column(report, i));
+        if (with_status)
+            sheet_text(sheet, format_verdict(row->pair, VERDICT_NONE));
+    }
+    sheet_close(sheet);
+    report_close_json(report);
+}
