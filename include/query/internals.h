@@ -1,12 +1,12 @@
 /* What the files of a query share. Nothing outside query/ includes this.
  *
- * A row is a selection of contexts (which threads, tasks and objects) and a list of call-tree nodes (which
+ * A row is a selection of contexts (which threads, tasks and objects) and a list of frame tree nodes (which
  * code). Its figures are sums of the selection's series over those nodes, worked out when asked for. */
 #pragma once
 
-#include "query/call_tree.h"
 #include "query/compare.h"
 #include "query/formula.h"
+#include "query/frame_tree.h"
 #include "query/ranking.h"
 #include "query/series.h"
 
@@ -129,7 +129,7 @@ struct Query {
     const Profile *profile;
     Scope scope;
     uint32_t table_end[TABLE_COUNT]; /* as they were */
-    CallTree tree;
+    FrameTree tree;
     uint32_t *node_in_scope; /* by stack: its node, or 0 */
     bool *context_in_scope;
     Estimate *estimate; /* NULL without replay */

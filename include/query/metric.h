@@ -1,11 +1,11 @@
 /* The metrics that hotmiss knows, and those of the user's config file. */
 #pragma once
 
-#include "base/error.h"
+#include "events/catalog.h"
 
 typedef struct {
     const char *name, *title, *description;
-    /* Where it has $l2, $llc or $memory, the CPU's latency of that level goes. Several metrics may have one
+    /* Where it has a word such as $memory, the CPU's latency goes. Several metrics may have one
      * name: a profile gets the first whose columns it has. */
     const char *formula;
     bool detail;
@@ -17,8 +17,9 @@ extern const Metric builtin_metrics[];
 /* In any letter case; NULL if there is none. */
 const Metric *metric_find(const char *name);
 
-/* The metric's formula for this CPU, whose id may be "". */
-char *metric_formula(const Metric *metric, const char *cpu_id);
+char *metric_formula(const Metric *metric, LoadLatencies latencies);
+/* Its length without the closing threshold, as in "> 20%". "> 0%" only makes a metric a percentage. */
+size_t metric_formula_length(const char *formula);
 
 /* Puts the definitions of the config file before those of `*metrics`, which may be NULL and is freed with
  * g_strfreev(). They read "NAME?=FORMULA", which leaves a metric out of a profile that lacks its columns. */

@@ -1,4 +1,4 @@
-/* What one event added up to at each node of the call tree. Once it is finished, the sum over any range of
+/* What one event added up to at each node of the frame tree. Once it is finished, the sum over any range of
  * nodes takes constant time, whatever the depth of the stacks. */
 #pragma once
 

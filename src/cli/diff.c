@@ -2,7 +2,6 @@
 
 #include "cli/commands.h"
 #include "cli/load.h"
-#include "cli/say.h"
 #include "cli/table.h"
 #include "output/format.h"
 #include "query/regression.h"
@@ -49,7 +48,8 @@ static bool tell_regressions(const Comparison *comparison, const GArray *regress
         const Regression *found = &g_array_index(regressions, Regression, i);
         const Column *column = comparison_column(comparison, found->column);
         if (found->outcome != LIMIT_KEPT)
-            say("%s went from %s to %s, past the limit of %+g%%%s", column->name,
+            command_say(
+                "%s went from %s to %s, past the limit of %+g%%%s", column->name,
                 format_marked(column, found->change.a.value).text,
                 format_marked(column, found->change.b.value).text, 100 * found->limit,
                 found->outcome == LIMIT_PASSED ? "" : " but within the noise; record with --repeat to tell");

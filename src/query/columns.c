@@ -1,36 +1,10 @@
 /* The columns of a query: the profile's events, then the metrics that they allow. */
+#include "events/catalog.h"
 #include "query/internals.h"
 #include "query/metric.h"
 
 enum {
     METRIC_COST_LIMIT = 1024
-};
-
-static const struct {
-    const char *name, *title, *description;
-} known_events[] = {
-    {"time", "Time", "CPU time."},
-    {"instructions", "Instr", "Instructions executed."},
-    {"cycles", "Cycles", "Core clock cycles while running."},
-    {"branch-miss", "Branch miss", "Branches that were mispredicted."},
-    {"l1d-miss", "L1D miss", "Data accesses that missed the first-level cache."},
-    {"l2-miss", "L2 miss", "Data accesses that missed the second-level cache."},
-    {"llc-miss", "LLC miss", "Data accesses that missed the last-level cache."},
-    {"l1i-miss", "L1I miss", "Instruction fetches that missed the first-level cache."},
-    {"dtlb-miss", "DTLB miss", "Data accesses that needed a page walk."},
-    {"itlb-miss", "ITLB miss", "Instruction fetches that needed a page walk."},
-    {"l1d-conflict", "L1D conflict", "L1 data misses that a fully associative cache would not have had."},
-    {"l2-conflict", "L2 conflict", "L2 misses that a fully associative cache would not have had."},
-    {"l1d-evict", "L1D evict", "Lines that this code pushed out of the L1 data cache."},
-    {"l2-evict", "L2 evict", "Lines that this code pushed out of L2."},
-    {"l1d-stay", "L1D stay",
-     "How long the lines pushed out of L1 had stayed, in memory accesses, on average."},
-    {"l2-stay", "L2 stay", "How long the lines pushed out of L2 had stayed, in memory accesses, on average."},
-    {"l1d-sequential", "L1D sequential",
-     "L1 data misses next to the one before, which hardware mostly hides."},
-    {"l2-sequential", "L2 sequential", "L2 misses next to the one before, which hardware mostly hides."},
-    {"l1d-strided", "L1D strided", "L1 data misses at a steady distance from the one before."},
-    {"l2-strided", "L2 strided", "L2 misses at a steady distance from the one before."},
 };
 
 size_t query_column_count(const Query *query)
@@ -58,7 +32,10 @@ bool query_find_column(const Query *query, const char *name, size_t *column, GEr
     if (columns_lookup(query, name, column))
         return true;
     const Metric *metric = metric_find(name);
-    g_autofree char *needs = metric ? g_strdup_printf(" (it is %s)", metric->formula) : g_strdup("");
+    g_autofree char *needs =
+        metric
+            ? g_strdup_printf(" (it is %.*s)", (int)metric_formula_length(metric->formula), metric->formula)
+            : g_strdup("");
     g_autoptr(GString) names = g_string_new(query->columns->len ? NULL : "none");
     for (size_t i = 0; i < query->columns->len; i++)
         g_string_append_printf(names, "%s%s", i ? ", " : "", query_column(query, i)->name);
@@ -128,12 +105,10 @@ static void add_event(Query *query, EventId id)
         .multiplexed = query->events[id].multiplexed,
         .samples = query->events[id].samples,
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(known_events); i++) {
-        if (event->source != SOURCE_IMPORTED && strcmp(known_events[i].name, name) == 0) {
-            column->title = known_events[i].title;
-            column->description = known_events[i].description;
-        }
-    }
+    if (event->source != SOURCE_IMPORTED && event_title(name))
+        column->title = event_title(name);
+    if (event_summary(name))
+        column->description = query_print(query, "%s.", event_summary(name));
     if (has_better_source(query->profile, event))
         column->name =
             query_print(query, "%s:%s", name, event->source == SOURCE_MODELLED ? "model" : "imported");
@@ -211,6 +186,30 @@ static bool add_defined_metric(Query *query, const char *definition, GError **er
     return false;
 }
 
+static void add_builtin_metrics(Query *query, const char *const *definitions)
+{
+    size_t existing;
+    const Run *run = profile_run(query->profile, query->table_end[TABLE_RUNS] > 1);
+    /* Looking a CPU up takes a while, and only shares of cycles need it. */
+    const LoadLatencies latencies = columns_lookup(query, "cycles", &existing)
+                                        ? event_latencies(profile_string(query->profile, run->cpu_id))
+                                        : (LoadLatencies){0};
+    for (const Metric *metric = builtin_metrics; metric->name; metric++) {
+        if (columns_lookup(query, metric->name, &existing) || is_defined(metric->name, definitions))
+            continue;
+        g_autofree char *formula = metric_formula(metric, latencies);
+        const Column column = {
+            .name = metric->name,
+            .title = metric->title,
+            .description = query_print(query, "%s It is %.*s.", metric->description,
+                                       (int)metric_formula_length(formula), formula),
+            .builtin = true,
+            .detail = metric->detail,
+        };
+        add_metric(query, column, formula, NULL);
+    }
+}
+
 bool columns_build(Query *query, const char *const *metrics, GError **error)
 {
     query->columns = g_array_new(FALSE, FALSE, sizeof(QueryColumn));
@@ -221,21 +220,7 @@ bool columns_build(Query *query, const char *const *metrics, GError **error)
         if (id != query->time_event && !profile_event(query->profile, id)->internal)
             add_event(query, id);
 
-    const Run *run = profile_run(query->profile, query->table_end[TABLE_RUNS] > 1);
-    for (const Metric *metric = builtin_metrics; metric->name; metric++) {
-        size_t existing;
-        if (columns_lookup(query, metric->name, &existing) || is_defined(metric->name, metrics))
-            continue;
-        g_autofree char *formula = metric_formula(metric, profile_string(query->profile, run->cpu_id));
-        const char *description = query_print(query, "%s It is %s.", metric->description, formula);
-        add_metric(query,
-                   (Column){.name = metric->name,
-                            .title = metric->title,
-                            .description = description,
-                            .builtin = true,
-                            .detail = metric->detail},
-                   formula, NULL);
-    }
+    add_builtin_metrics(query, metrics);
     /* Of two definitions of a name, the later holds. */
     for (const char *const *definition = metrics; definition && *definition; definition++) {
         g_autofree char *name = defined_name(*definition);

@@ -52,7 +52,7 @@ static uint64_t hash_path(Query *query, uint32_t node)
 {
     if (!query->path_hashes)
         query->path_hashes = query_allocate(query, query->tree.count, sizeof(uint64_t));
-    const CallNode *at = &query->tree.nodes[node];
+    const FrameNode *at = &query->tree.nodes[node];
     const uint64_t name =
         pairing_function_hash(query->profile, profile_frame(query->profile, at->frame)->function);
     return query->path_hashes[node] =
@@ -292,7 +292,7 @@ RowKey keys_describe(Query *query, Grouping grouping, uint32_t id)
 GPtrArray *row_stack(const Query *query, const Row *row)
 {
     GPtrArray *names = g_ptr_array_new();
-    for (uint32_t node = (uint32_t)row->key.identity; node != CALL_ROOT;
+    for (uint32_t node = (uint32_t)row->key.identity; node != NODE_ROOT;
          node = query->tree.nodes[node].parent) {
         const FunctionId function = profile_frame(query->profile, query->tree.nodes[node].frame)->function;
         g_ptr_array_add(

@@ -29,6 +29,9 @@ const Metric builtin_metrics[] = {
     {"l1d-cost", "L1D cost", "The share of cycles that loads from L2 would take if none overlapped.",
      "$l2 * max(l1d-miss - l2-miss, 0) / cycles > 20%", true},
     {"l2-cost", "L2 cost",
+     "The share of cycles that loads from the last level and from other cores would take if none overlapped.",
+     "($llc * llc-hit + $snoop * snoop-hit + $modified * snoop-hitm) / cycles > 20%", true},
+    {"l2-cost", "L2 cost",
      "The share of cycles that loads from the last level would take if none overlapped.",
      "$llc * max(l2-miss - llc-miss, 0) / cycles > 20%", true},
     {"l2-cost", "L2 cost", "The least share of cycles that L2 misses would take if none overlapped.",
@@ -46,10 +49,29 @@ const Metric *metric_find(const char *name)
     return NULL;
 }
 
-char *metric_formula(const Metric *metric, const char *cpu_id)
+char *metric_formula(const Metric *metric, LoadLatencies latencies)
 {
-    (void)cpu_id;
-    return g_strdup(metric->formula);
+    const struct {
+        const char *name;
+        double cycles;
+    } places[] = {{"$l2", latencies.l2_hit},
+                  {"$llc", latencies.llc_hit},
+                  {"$snoop", latencies.snoop_hit},
+                  {"$modified", latencies.snoop_modified},
+                  {"$memory", latencies.memory}};
+    GString *formula = g_string_new(metric->formula);
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        char cycles[G_ASCII_DTOSTR_BUF_SIZE];
+        g_string_replace(formula, places[i].name,
+                         g_ascii_formatd(cycles, sizeof cycles, "%g", places[i].cycles), 0);
+    }
+    return g_string_free(formula, FALSE);
+}
+
+size_t metric_formula_length(const char *formula)
+{
+    const char *threshold = strstr(formula, " >");
+    return threshold ? (size_t)(threshold - formula) : strlen(formula);
 }
 
 static bool resolve_any(__attribute__((unused)) void *data, __attribute__((unused)) const char *name,

@@ -205,7 +205,7 @@ const Series *selection_series(const Selection *selection, uint32_t trial, Event
 
 static void mark_with_callers(const Query *query, uint32_t node, GArray *marked)
 {
-    for (; node != CALL_ROOT && !query->marks[node]; node = query->tree.nodes[node].parent) {
+    for (; node != NODE_ROOT && !query->marks[node]; node = query->tree.nodes[node].parent) {
         query->marks[node] = 1;
         g_array_append_val(marked, node);
     }

@@ -48,13 +48,13 @@ static void select_contexts(Query *query)
 static void select_stacks(Query *query)
 {
     const Profile *profile = query->profile;
-    const CallTree *tree = &query->tree;
+    const FrameTree *tree = &query->tree;
     query->node_in_scope = tree->node_of_stack;
     if (!query->scope.under && !query->scope.module)
         return;
 
     g_autofree bool *under = g_new0(bool, tree->count);
-    for (uint32_t node = CALL_NO_STACK; node < tree->count; node++) {
+    for (uint32_t node = NODE_NO_STACK; node < tree->count; node++) {
         const FunctionId function = profile_frame(profile, tree->nodes[node].frame)->function;
         under[node] =
             under[tree->nodes[node].parent] || shares_row(query, BY_FUNCTION, function, query->scope.under);
@@ -111,7 +111,7 @@ Query *query_new(const Profile *profile, const Scope *scope, const char *const *
     query->measures = query_allocate(query, 1, sizeof(RowSet));
     row_set_init(query->measures, sizeof(KeptMeasure), offsetof(KeptMeasure, measure));
     row_set_init(&query->families, sizeof(Family), offsetof(Family, children));
-    if (!call_tree_init(&query->tree, profile, error))
+    if (!frame_tree_init(&query->tree, profile, error))
         return NULL;
     query->marks = query_allocate(query, count_marks(query), sizeof(uint32_t));
 
@@ -134,7 +134,7 @@ void query_free(Query *query)
     g_clear_pointer(&query->texts, g_hash_table_unref);
     g_clear_pointer(&query->estimate, estimate_free);
     g_free(query->timeline);
-    call_tree_deinit(&query->tree);
+    frame_tree_deinit(&query->tree);
     row_set_deinit(&query->scalings);
     row_set_deinit(&query->families);
     row_set_deinit(query->measures);

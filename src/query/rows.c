@@ -68,7 +68,7 @@ static Member member_at(uint32_t node, uint32_t cursor, bool own)
 
 static uint32_t id_at(const Query *query, uint32_t node, Grouping grouping)
 {
-    const CallNode *at = &query->tree.nodes[node];
+    const FrameNode *at = &query->tree.nodes[node];
     switch (grouping) {
     case BY_MODULE:
         return profile_location(query->profile, at->location)->module;
@@ -115,7 +115,7 @@ static void list_callers(const Query *query, const Row *row, GArray *candidates)
     for (uint32_t i = 0; i < row->member_count; i++) {
         const Member *member = &row->members[i];
         const uint32_t caller = query->tree.nodes[member->cursor].parent;
-        if (caller != CALL_ROOT)
+        if (caller != NODE_ROOT)
             g_array_append_vals(candidates, &(Candidate){member_at(member->node, caller, member->own), 0}, 1);
     }
 }
@@ -144,7 +144,7 @@ static void list_callees(Query *query, const Row *row, GArray *candidates)
     const uint32_t *end = query->tree.end;
     g_autoptr(GArray) callees = g_array_new(FALSE, FALSE, sizeof(Ranked));
     for (uint32_t i = 0; i < (row->members ? row->member_count : 1); i++) {
-        const uint32_t node = row->members ? row->members[i].node : CALL_ROOT;
+        const uint32_t node = row->members ? row->members[i].node : NODE_ROOT;
         for (size_t at = first_at_least(nodes, sizeof(uint32_t), 0, node + 1); at < nodes->len;) {
             const uint32_t callee = g_array_index(nodes, uint32_t, at);
             if (callee >= end[node])

@@ -1,4 +1,4 @@
-#include "query/call_tree.h"
+#include "query/frame_tree.h"
 
 enum {
     NODE_LIMIT = 1 << 28
@@ -18,12 +18,12 @@ static uint32_t *location_depths(const Profile *profile)
 
 /* On entry `next` holds the size of each stack's subtree. A stack's entry then becomes the number of its
  * next callee, which works because callers come before their callees. */
-static void place_nodes(CallTree *tree, const Profile *profile, const uint32_t *depth, uint32_t *next)
+static void place_nodes(FrameTree *tree, const Profile *profile, const uint32_t *depth, uint32_t *next)
 {
-    tree->nodes[CALL_ROOT] = tree->nodes[CALL_NO_STACK] = (CallNode){0};
-    tree->end[CALL_ROOT] = tree->count;
-    tree->end[CALL_NO_STACK] = next[0] = CALL_NO_STACK + 1;
-    tree->node_of_stack[0] = CALL_ROOT;
+    tree->nodes[NODE_ROOT] = tree->nodes[NODE_NO_STACK] = (FrameNode){0};
+    tree->end[NODE_ROOT] = tree->count;
+    tree->end[NODE_NO_STACK] = next[0] = NODE_NO_STACK + 1;
+    tree->node_of_stack[0] = NODE_ROOT;
     for (StackId id = 1; id < tree->stack_count; id++) {
         const Stack *stack = profile_stack(profile, id);
         const uint32_t first = next[stack->caller], end = first + next[id];
@@ -33,22 +33,22 @@ static void place_nodes(CallTree *tree, const Profile *profile, const uint32_t *
 
         FrameId frame = profile_location(profile, stack->location)->frame;
         for (uint32_t node = next[id] - 1; node > first; node--) {
-            tree->nodes[node] = (CallNode){node - 1, frame, stack->location};
+            tree->nodes[node] = (FrameNode){node - 1, frame, stack->location};
             tree->end[node] = end;
             frame = profile_frame(profile, frame)->inlined_into;
         }
-        tree->nodes[first] = (CallNode){tree->node_of_stack[stack->caller], frame, stack->location};
+        tree->nodes[first] = (FrameNode){tree->node_of_stack[stack->caller], frame, stack->location};
         tree->end[first] = end;
     }
-    tree->node_of_stack[0] = CALL_NO_STACK;
+    tree->node_of_stack[0] = NODE_NO_STACK;
 }
 
-bool call_tree_init(CallTree *tree, const Profile *profile, GError **error)
+bool frame_tree_init(FrameTree *tree, const Profile *profile, GError **error)
 {
-    *tree = (CallTree){.stack_count = profile_end(profile, TABLE_STACKS)};
+    *tree = (FrameTree){.stack_count = profile_end(profile, TABLE_STACKS)};
     g_autofree uint32_t *depth = location_depths(profile);
     g_autofree uint32_t *size = g_new0(uint32_t, tree->stack_count);
-    uint64_t count = CALL_NO_STACK + 1;
+    uint64_t count = NODE_NO_STACK + 1;
     for (StackId id = tree->stack_count - 1; id > 0; id--) {
         const Stack *stack = profile_stack(profile, id);
         count += depth[stack->location];
@@ -60,14 +60,14 @@ bool call_tree_init(CallTree *tree, const Profile *profile, GError **error)
                           NODE_LIMIT);
 
     tree->count = (uint32_t)count;
-    tree->nodes = g_new(CallNode, count);
+    tree->nodes = g_new(FrameNode, count);
     tree->end = g_new(uint32_t, count);
     tree->node_of_stack = g_new(uint32_t, tree->stack_count);
     place_nodes(tree, profile, depth, size);
     return true;
 }
 
-void call_tree_deinit(CallTree *tree)
+void frame_tree_deinit(FrameTree *tree)
 {
     g_free(tree->nodes);
     g_free(tree->end);

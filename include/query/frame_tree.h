@@ -9,20 +9,20 @@ typedef struct {
     uint32_t parent;
     FrameId frame;
     LocationId location;
-} CallNode;
+} FrameNode;
 
 enum {
-    CALL_ROOT,     /* above all stacks */
-    CALL_NO_STACK, /* stands for stack 0 */
+    NODE_ROOT,     /* above all stacks */
+    NODE_NO_STACK, /* stands for stack 0 */
 };
 
 typedef struct {
-    CallNode *nodes;
+    FrameNode *nodes;
     uint32_t *end;
     uint32_t count;
     uint32_t *node_of_stack; /* the innermost of its location's nodes */
     uint32_t stack_count;
-} CallTree;
+} FrameTree;
 
-bool call_tree_init(CallTree *tree, const Profile *profile, GError **error);
-void call_tree_deinit(CallTree *tree);
+bool frame_tree_init(FrameTree *tree, const Profile *profile, GError **error);
+void frame_tree_deinit(FrameTree *tree);
