@@ -20,7 +20,7 @@ echo "A session of 100,000 functions and 1,000,000 stacks"
     'keys:move in the source:],[,a,a' \
     'keys:open the tree of calls:2' \
     'keys:open the flame graph:3' \
-    'keys:move in the flame graph:j,l,l,j,k,k' \
+    'keys:move in the flame graph:j,j,k,k,j,k' \
     'keys:open the timeline:6' \
     'keys:change between open views:1,2,3,6,7,1' \
     'idle:CPU time in 2 s of rest (target 0):2' \
