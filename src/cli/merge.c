@@ -4,6 +4,7 @@
 
 #include "cli/load.h"
 #include "cli/progress.h"
+#include "cli/unattended.h"
 #include "session/session.h"
 
 int command_merge(const Options *options, GError **error)
@@ -12,11 +13,12 @@ int command_merge(const Options *options, GError **error)
         (void)error_set(error, ERROR_USAGE, "merge needs a place for its session; name a file with -o");
         return ERROR_USAGE;
     }
-    g_autoptr(Profile) profile = load_files((const char *const *)options->operands, error);
+    g_autofree char *path = unattended_expand_name(options->output, getpid(), error);
+    g_autoptr(Profile) profile = path ? load_files((const char *const *)options->operands, error) : NULL;
     if (!profile)
         return ERROR_FAILED;
     Progress *progress = progress_new("writing", 0);
-    const bool saved = session_save(profile, options->output, error);
+    const bool saved = session_save(profile, path, error);
     progress_free(progress);
     return saved ? 0 : ERROR_FAILED;
 }

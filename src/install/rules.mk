@@ -7,14 +7,17 @@ BUNDLE := hotmiss-$(VERSION)-x86_64
 COMPLETIONS := src/install/completions
 
 # Each is FILE:PLACE, with the place under the prefix.
+INSTALLED_PROGRAMS = $(BUILD)/hotmiss:bin/hotmiss $(COMPLETIONS)/complete:share/hotmiss/complete
 INSTALLED_DATA = $(foreach file,$(wildcard include/hotmiss/*.h),$(file):$(file)) \
 	$(foreach file,$(wildcard themes/*.theme),$(file):share/hotmiss/$(file)) \
 	$(foreach file,$(wildcard man/*.[1-8]),$(file):share/man/man$(subst .,,$(suffix $(file)))/$(notdir $(file))) \
-	$(foreach file,README.md CHANGELOG.md LICENSE $(wildcard docs/*.md),$(file):share/doc/hotmiss/$(file)) \
+	$(foreach file,LICENSE $(wildcard *.md docs/*.md),$(file):share/doc/hotmiss/$(file)) \
 	$(COMPLETIONS)/hotmiss.bash:share/bash-completion/completions/hotmiss \
 	$(COMPLETIONS)/hotmiss.zsh:share/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_hotmiss \
 	$(COMPLETIONS)/hotmiss.fish:share/fish/vendor_completions.d/hotmiss.fish \
 	$(foreach file,$(COMPANIONS),$(file):lib/hotmiss/$(notdir $(file)))
+
+install_files = for pair in $2; do install -D -m $1 "$${pair%:*}" "$(DESTDIR)$(PREFIX)/$${pair\#\#*:}" || exit; done
 
 .PHONY: install uninstall deb bundle
 
@@ -22,13 +25,12 @@ $(BUILD)/src/install/gather_script.o: src/install/gather
 
 install: all
 	@echo "INSTALL $(DESTDIR)$(PREFIX)"
-	@umask 022 && install -D $(BUILD)/hotmiss "$(DESTDIR)$(PREFIX)/bin/hotmiss"
-	@umask 022 && for pair in $(INSTALLED_DATA); do \
-		install -D -m 644 "$${pair%:*}" "$(DESTDIR)$(PREFIX)/$${pair##*:}" || exit; done
+	@$(call install_files,755,$(INSTALLED_PROGRAMS))
+	@$(call install_files,644,$(INSTALLED_DATA))
 
 uninstall:
 	@echo "UNINSTALL $(DESTDIR)$(PREFIX)"
-	@for pair in :bin/hotmiss $(INSTALLED_DATA); do rm -f "$(DESTDIR)$(PREFIX)/$${pair##*:}" || exit; done
+	@for pair in $(INSTALLED_PROGRAMS) $(INSTALLED_DATA); do rm -f "$(DESTDIR)$(PREFIX)/$${pair##*:}" || exit; done
 	@for folder in include lib share share/doc; do \
 		find "$(DESTDIR)$(PREFIX)/$$folder/hotmiss" -depth -type d -empty -delete 2>/dev/null || true; done
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "output/call_tree.h"
 #include "output/format.h"
+#include "output/name_tree.h"
 
 /* A line's own cost, or with a callee that of the calls from it. */
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     const Export *export;
-    CallTree tree;
+    NameTree tree;
     RowSet lines, costs;
     FunctionState *functions;
     bool *files_named, *modules_named;
@@ -38,7 +38,7 @@ static void add_costs(const Writer *writer, double *sums, const double *costs)
         sums[i] += costs[i];
 }
 
-static void add_line(Writer *writer, const CallNode *node, const CallNode *callee, const double *costs)
+static void add_line(Writer *writer, const NameNode *node, const NameNode *callee, const double *costs)
 {
     FunctionState *function = &writer->functions[node->function];
     const uint32_t id = row_set_add(&writer->lines, &(CostLine){node->function, node->file, node->line,
@@ -57,7 +57,7 @@ static void add_line(Writer *writer, const CallNode *node, const CallNode *calle
 static void gather(void *data, uint32_t id, bool entering)
 {
     Writer *writer = data;
-    const CallNode *node = call_tree_node(&writer->tree, id);
+    const NameNode *node = name_tree_node(&writer->tree, id);
     const double *costs = row_set_at(&writer->tree.self, id);
     FunctionState *function = &writer->functions[node->function];
     if (entering) {
@@ -66,7 +66,7 @@ static void gather(void *data, uint32_t id, bool entering)
         return;
     }
     if (--function->times_entered == 0 && node->parent)
-        add_line(writer, call_tree_node(&writer->tree, node->parent), node, costs);
+        add_line(writer, name_tree_node(&writer->tree, node->parent), node, costs);
     add_costs(writer, row_set_at(&writer->tree.self, node->parent), costs);
 }
 
@@ -152,10 +152,10 @@ bool export_callgrind(const Export *export)
     g_autofree double *totals = g_new0(double, export->column_count);
     Writer writer = {
         .export = export, .functions = functions, .files_named = files_named, .modules_named = modules_named};
-    call_tree_init(&writer.tree, export, true);
+    name_tree_init(&writer.tree, export, true);
     row_set_init(&writer.lines, sizeof(CostLine), offsetof(CostLine, next));
     row_set_init(&writer.costs, writer.tree.self.row_size, 0);
-    call_tree_walk(&writer.tree, gather, &writer);
+    name_tree_walk(&writer.tree, gather, &writer);
 
     write_header(export);
     for (FunctionId function = 0; function < profile_end(profile, TABLE_FUNCTIONS); function++)
@@ -166,6 +166,6 @@ bool export_callgrind(const Export *export)
 
     row_set_deinit(&writer.lines);
     row_set_deinit(&writer.costs);
-    call_tree_deinit(&writer.tree);
+    name_tree_deinit(&writer.tree);
     return !ferror(export->stream);
 }

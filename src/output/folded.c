@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "output/call_tree.h"
+#include "output/name_tree.h"
 
 typedef struct {
     const Export *export;
-    CallTree tree;
+    NameTree tree;
     GPtrArray *names; /* by FunctionId */
     GString *line;
 } Folder;
@@ -23,7 +23,7 @@ static void fold(void *data, uint32_t id, bool entering)
 {
     const Folder *folder = data;
     GString *line = folder->line;
-    const char *name = frame_name(folder, call_tree_node(&folder->tree, id)->function);
+    const char *name = frame_name(folder, name_tree_node(&folder->tree, id)->function);
     if (!entering) {
         g_string_truncate(line, line->len - strlen(name) - 1);
         return;
@@ -42,8 +42,8 @@ bool export_folded(const Export *export)
     g_ptr_array_set_size(names, (int)profile_end(export->profile, TABLE_FUNCTIONS));
     g_autoptr(GString) line = g_string_new(NULL);
     Folder folder = {.export = export, .names = names, .line = line};
-    call_tree_init(&folder.tree, export, false);
-    call_tree_walk(&folder.tree, fold, &folder);
-    call_tree_deinit(&folder.tree);
+    name_tree_init(&folder.tree, export, false);
+    name_tree_walk(&folder.tree, fold, &folder);
+    name_tree_deinit(&folder.tree);
     return !ferror(export->stream);
 }

@@ -7,8 +7,8 @@
 #include <zlib.h>
 
 #include "base/text.h"
-#include "output/call_tree.h"
 #include "output/format.h"
+#include "output/name_tree.h"
 #include "query/stacks.h"
 
 /* pprof has a file for each function, where a profile has one for each frame. */

@@ -10,24 +10,24 @@ typedef struct {
     uint32_t line;
 
     uint32_t first_child, next_sibling;
-} CallNode;
+} NameNode;
 
 typedef struct {
-    RowSet nodes; /* of CallNode; a parent comes before its children */
+    RowSet nodes; /* of NameNode; a parent comes before its children */
     RowSet self;  /* for each node, a double for each of the export's columns */
-} CallTree;
+} NameTree;
 
 /* Without `by_line`, files and lines are 0. */
-void call_tree_init(CallTree *tree, const Export *export, bool by_line);
-void call_tree_deinit(CallTree *tree);
+void name_tree_init(NameTree *tree, const Export *export, bool by_line);
+void name_tree_deinit(NameTree *tree);
 
-static inline const CallNode *call_tree_node(const CallTree *tree, uint32_t node)
+static inline const NameNode *name_tree_node(const NameTree *tree, uint32_t node)
 {
     return row_set_at(&tree->nodes, node);
 }
 
 /* Calls `step` on entering each node, and on leaving it after its children. */
-void call_tree_walk(const CallTree *tree, void (*step)(void *data, uint32_t node, bool entering), void *data);
+void name_tree_walk(const NameTree *tree, void (*step)(void *data, uint32_t node, bool entering), void *data);
 
 /* A copy that is fit for one line of text. Function 0 stands for what was recorded without a stack. */
 char *export_function_name(const Profile *profile, FunctionId function);

@@ -1,4 +1,4 @@
-#include "output/call_tree.h"
+#include "output/name_tree.h"
 
 #include <string.h>
 
@@ -6,19 +6,19 @@
 #include "query/stacks.h"
 
 typedef struct {
-    CallTree *tree;
+    NameTree *tree;
     const Export *export;
     bool by_line;
     uint32_t *stack_nodes; /* by StackId */
 } Builder;
 
-static uint32_t add_node(CallTree *tree, CallNode node)
+static uint32_t add_node(NameTree *tree, NameNode node)
 {
     const uint32_t end = tree->nodes.count;
-    node.next_sibling = call_tree_node(tree, node.parent)->first_child;
+    node.next_sibling = name_tree_node(tree, node.parent)->first_child;
     const uint32_t id = row_set_add(&tree->nodes, &node);
     if (id == end) {
-        ((CallNode *)row_set_at(&tree->nodes, node.parent))->first_child = id;
+        ((NameNode *)row_set_at(&tree->nodes, node.parent))->first_child = id;
         memset(row_set_extend(&tree->self, 1), 0, tree->self.row_size);
     }
     return id;
@@ -27,7 +27,7 @@ static uint32_t add_node(CallTree *tree, CallNode node)
 static uint32_t add_frame(const Builder *builder, uint32_t parent, FrameId id)
 {
     const Frame *frame = profile_frame(builder->export->profile, id);
-    CallNode node = {.parent = frame->inlined_into ? add_frame(builder, parent, frame->inlined_into) : parent,
+    NameNode node = {.parent = frame->inlined_into ? add_frame(builder, parent, frame->inlined_into) : parent,
                      .function = frame->function};
     if (builder->by_line) {
         node.file = frame->file;
@@ -55,26 +55,26 @@ static void add_values(void *data, StackId stack, const double *values)
         self[i] += values[i];
 }
 
-void call_tree_init(CallTree *tree, const Export *export, bool by_line)
+void name_tree_init(NameTree *tree, const Export *export, bool by_line)
 {
-    row_set_init(&tree->nodes, sizeof(CallNode), offsetof(CallNode, first_child));
+    row_set_init(&tree->nodes, sizeof(NameNode), offsetof(NameNode, first_child));
     row_set_init(&tree->self, export->column_count * sizeof(double), 0);
     g_autofree uint32_t *stack_nodes = g_new0(uint32_t, profile_end(export->profile, TABLE_STACKS));
     query_visit_stacks(comparison_query(export->comparison, SIDE_B), export->columns, export->column_count,
                        add_values, &(Builder){tree, export, by_line, stack_nodes});
 }
 
-void call_tree_deinit(CallTree *tree)
+void name_tree_deinit(NameTree *tree)
 {
     row_set_deinit(&tree->nodes);
     row_set_deinit(&tree->self);
 }
 
-void call_tree_walk(const CallTree *tree, void (*step)(void *data, uint32_t node, bool entering), void *data)
+void name_tree_walk(const NameTree *tree, void (*step)(void *data, uint32_t node, bool entering), void *data)
 {
     bool entering = true;
-    for (uint32_t id = call_tree_node(tree, 0)->first_child; id != 0;) {
-        const CallNode *node = call_tree_node(tree, id);
+    for (uint32_t id = name_tree_node(tree, 0)->first_child; id != 0;) {
+        const NameNode *node = name_tree_node(tree, id);
         step(data, id, entering);
         if (entering && !node->first_child) {
             entering = false;

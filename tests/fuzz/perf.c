@@ -1,0 +1,6 @@
+#include "support/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    return fuzz_importer(&perf_importer, data, size);
+}
