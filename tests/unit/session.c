@@ -94,7 +94,7 @@ TEST(merging_is_associative)
 
 TEST(the_same_session_twice_is_two_runs)
 {
-    g_autoptr(Profile) one = synthetic_random((SyntheticShape){1, 10, 20, 100, 5, 2, 3, true});
+    g_autoptr(Profile) one = synthetic_random((SyntheticShape){1, 10, 20, 100, 5, 2, 3, false});
     g_autoptr(Profile) two = add_profile(add_profile(profile_new(), one), one);
     uint64_t samples;
     assert_int_equal(total_of(two, &samples), 2 * total_of(one, &samples));
