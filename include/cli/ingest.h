@@ -19,5 +19,5 @@ typedef struct {
 
 Ingest *ingest_start(const IngestConfig *config);
 
-/* Collects what is still queued, says how the run ended, and frees. */
-void ingest_finish(Ingest *ingest, uint64_t end_ns, RunState state, int status);
+/* Collects what is still queued, and frees. */
+void ingest_finish(Ingest *ingest, uint64_t end_ns);

@@ -69,6 +69,7 @@ typedef enum {
     TAKES_EXPORT = 1 << 11,
     TAKES_CPU = 1 << 12,
     TAKES_REMOTE = 1 << 13,
+    TAKES_SOURCE = 1 << 14,
 } OptionSets;
 
 typedef struct {

@@ -34,6 +34,7 @@ typedef struct {
     Engines engines; /* never ENGINE_AUTO */
     bool stacks;
     CacheGeometry geometry;
+    char *rounding; /* how that differs from what was asked for, or NULL */
 } Plan;
 
 Plan *plan_new(const RecordOptions *options, Purpose purpose, GError **error);

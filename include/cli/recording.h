@@ -20,8 +20,8 @@ Recording *recording_prepare(const RecordingConfig *config, GError **error);
 bool recording_begin(Recording *recording, GError **error);
 
 /* Reads samples until the target ends, time is up or the descriptor becomes readable. Then it ends a command
- * that still runs and completes the profile. Returns the run as it stands there. */
-Run recording_follow(Recording *recording, int stop_fd);
+ * that still runs and completes the profile. `result` gets the run as it stands there. */
+bool recording_follow(Recording *recording, int stop_fd, Run *result, GError **error);
 
 void recording_free(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)

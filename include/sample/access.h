@@ -9,8 +9,11 @@
 typedef struct {
     int refusal; /* errno of opening the simplest event on ourselves; 0 if that works */
     bool kernel; /* samples may be taken in kernel mode */
+    bool watchdog; /* the NMI watchdog holds one of the counters */
     bool counts_lost; /* PERF_FORMAT_LOST is known */
 } Access;
+
+typedef int (*EventOpener)(struct perf_event_attr *attr, pid_t pid, int cpu);
 
 /* perf_event_open, closed on exec. */
 int access_open_event(struct perf_event_attr *attr, pid_t pid, int cpu);

@@ -44,9 +44,8 @@ typedef struct {
 GArray *channels_plan(const SamplingPlan *plan, uint32_t stack_bytes);
 
 /* Opens the channel, asking for less precision until the kernel agrees, and keeps what it agreed to.
- * `open_event` is access_open_event. Returns the descriptor, or -1 and errno. */
-int channel_open(Channel *channel, pid_t tid, int cpu,
-                 int (*open_event)(struct perf_event_attr *attr, pid_t tid, int cpu));
+ * Returns the descriptor, or -1 and errno. */
+int channel_open(Channel *channel, pid_t tid, int cpu, EventOpener open_event);
 
 /* Where a load was served, going by a sample's data source; SERVED_NOWHERE if it was no load. */
 ServedFrom channel_served_from(uint64_t data_source);

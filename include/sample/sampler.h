@@ -38,6 +38,3 @@ typedef struct {
 
 /* Fills in the counts and times of one Reading for each event of the plan. */
 SamplerLosses sampler_totals(const Sampler *sampler, Reading *readings);
-
-/* The size of each ring; less than wanted where locked memory is short. */
-size_t sampler_ring_bytes(const Sampler *sampler);

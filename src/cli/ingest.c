@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
+#include "profile/coarsen.h"
 
 #define TURN_NS (50 * NS_PER_MS)
 #define REFINE_NS (5 * NS_PER_MS)
@@ -20,6 +21,7 @@ struct Ingest {
     Reading *readings;
     SamplerLosses losses;
     uint64_t next_read_ns;
+    uint32_t coarse_rows;
 };
 
 static void add_record(void *receiver, const Record *record)
@@ -41,7 +43,7 @@ static void read_totals(Ingest *ingest)
     ingest->next_read_ns = began_ns + MAX(READ_INTERVAL_NS, (clock_now_ns() - began_ns) * READ_INTERVALS_PER_COST);
 }
 
-static void publish(const Ingest *ingest, uint64_t now_ns, RunState state, int status)
+static void publish(Ingest *ingest, uint64_t now_ns)
 {
     Profile *profile = ingest->where->profile;
     profile_lock(profile);
@@ -49,11 +51,11 @@ static void publish(const Ingest *ingest, uint64_t now_ns, RunState state, int s
     run.duration_ns = now_ns - MIN(now_ns, ingest->where->start_ns);
     run.lost_samples = ingest->losses.lost + record_queue_dropped(ingest->config.queue);
     run.throttles = ingest->losses.throttles;
-    run.state = state;
-    run.status = (uint32_t)status;
     profile_put_run(profile, &run);
     for (size_t i = 0; i < ingest->config.event_count; i++)
         profile_put_reading(profile, &ingest->readings[i]);
+    if (!profile->revisions && profile_needs_coarsening(profile, ingest->coarse_rows)) /* a writer would do it */
+        ingest->coarse_rows = profile_coarsen(profile, profile_end(profile, TABLE_OBSERVATIONS));
     profile_unlock(profile);
 }
 
@@ -67,7 +69,7 @@ static gpointer collect(gpointer data)
         if (turn_over) {
             if (now_ns >= ingest->next_read_ns)
                 read_totals(ingest);
-            publish(ingest, now_ns, RUN_RECORDING, 0);
+            publish(ingest, now_ns);
             turn_end_ns = now_ns + TURN_NS;
         }
         const size_t added = record_queue_deliver(ingest->config.queue, (RecordSink){add_record, ingest},
@@ -111,7 +113,7 @@ static void observe_counts(const Ingest *ingest)
     profile_unlock(profile);
 }
 
-void ingest_finish(Ingest *ingest, uint64_t end_ns, RunState state, int status)
+void ingest_finish(Ingest *ingest, uint64_t end_ns)
 {
     ingest->finishing = true;
     record_queue_close(ingest->config.queue);
@@ -120,7 +122,7 @@ void ingest_finish(Ingest *ingest, uint64_t end_ns, RunState state, int status)
     while (record_queue_deliver(ingest->config.queue, (RecordSink){add_record, ingest}, UINT64_MAX)) {
     }
     observe_counts(ingest);
-    publish(ingest, end_ns, state, status);
+    publish(ingest, end_ns);
     collector_finish(ingest->config.collector);
     g_free(ingest->readings);
     g_free(ingest);

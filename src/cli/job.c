@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/recording.h"
+#include "sample/evict.h"
 
 enum {
     STATUS_OF_SIGNAL = 128
@@ -57,6 +58,8 @@ static bool prepare_run(Job *job, unsigned number, GError **error)
     set_current(job, NULL);
     if (job->input_start >= 0)
         lseek(STDIN_FILENO, job->input_start, SEEK_SET);
+    if (job->plan->options->cold)
+        evict_caches(&job->plan->geometry);
     /* Each run is a trial of its own, since runs of one trial would add up. */
     const RecordingConfig config = {job->plan, job->config.profile, number,
                                     (int)(number % job->plan->group_count), job->config.launch};
@@ -87,11 +90,12 @@ static gpointer run_all(gpointer data)
 {
     Job *job = data;
     for (unsigned next = 1;; next++) {
-        const Run run = recording_follow(job->current, job->stop_fd);
+        Run run;
+        const bool recorded = recording_follow(job->current, job->stop_fd, &run, &job->error);
         /* A later run must not hide that an earlier one failed. */
         if (!job->status)
             job->status = (int)run.status + (run.state == RUN_KILLED ? STATUS_OF_SIGNAL : 0);
-        if (next == job->run_count || job->last_run || !prepare_run(job, next, &job->error) ||
+        if (!recorded || next == job->run_count || job->last_run || !prepare_run(job, next, &job->error) ||
             !recording_begin(job->current, &job->error))
             break;
     }

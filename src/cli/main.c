@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "query/metric.h"
 #include "replay/replay.h"
 #include "sample/launch.h"
 
@@ -21,13 +22,14 @@ typedef struct {
 
 #define RECORDING (TAKES_TARGET | TAKES_REMOTE)
 #define PRINTING (TAKES_FORMAT | TAKES_DELIMITER)
-#define TABLES (TAKES_VIEW | TAKES_METRICS | TAKES_TABLE | TAKES_SUMMARY | PRINTING)
+#define VIEWS (TAKES_VIEW | TAKES_METRICS | TAKES_SOURCE)
+#define TABLES (VIEWS | TAKES_TABLE | TAKES_SUMMARY | PRINTING)
 #define TARGETS "(-- COMMAND... | -p PID | -a | -C CPUS)"
 
 static int command_bare(const Options *options, GError **error);
 
 static const Command commands[] = {
-    {NULL, command_bare, RECORDING | TAKES_BASELINE | TAKES_VIEW | TAKES_METRICS, 0, UINT_MAX,
+    {NULL, command_bare, RECORDING | TAKES_BASELINE | VIEWS, 0, UINT_MAX,
      "[OPTIONS] [-- COMMAND... | -p PID | -a | -C CPUS | FILE...]",
      "Watch a program's cache misses live, or open recordings. With nothing named, pick from a list"},
     {"record", command_record, RECORDING | TAKES_OUTPUT, 0, 0, "[OPTIONS] [-o FILE] " TARGETS,
@@ -38,7 +40,7 @@ static const Command commands[] = {
      "FILE... [OPTIONS] [--format text|csv|json]", "Print a table of a recording"},
     {"diff", command_diff, TABLES | TAKES_FAIL_ON, 0, 2, "[A B] [OPTIONS] [--format text|csv|json]",
      "Compare two recordings, or the last two live runs"},
-    {"export", command_export, TAKES_FORMAT | TAKES_EXPORT | TAKES_OUTPUT, 1, 2,
+    {"export", command_export, TAKES_FORMAT | TAKES_EXPORT | TAKES_OUTPUT | TAKES_METRICS | TAKES_SOURCE, 1, 2,
      "FILE [FILE] --format folded|pprof|callgrind|html [OPTIONS]", "Convert a recording for another tool"},
     {"merge", command_merge, TAKES_OUTPUT, 1, UINT_MAX, "FILE... -o FILE", "Add recordings up"},
     {"events", command_events, PRINTING | TAKES_CPU, 0, 1, "[PATTERN] [--cpu CPU] [--format text|csv|json]",
@@ -112,6 +114,8 @@ static int run(char **arguments, GError **error)
     if (count < command->least_operands || count > command->most_operands)
         return error_set(error, ERROR_USAGE, "too %s arguments; write %s %s",
                          count < command->least_operands ? "few" : "many", name, command->usage);
+    if (command->takes & TAKES_METRICS && !metric_add_configured(&options.table.metrics, error))
+        return ERROR_FAILED;
     return command->run(&options, error);
 }
 

@@ -65,7 +65,7 @@ static const OptionInfo table[] = {
     {"sort", 0, TAKES_VIEW, VALUE_TEXT, AT(table.sort), "COLUMN", "the column to sort by", 0},
     {"columns", 0, TAKES_VIEW, VALUE_TEXT, AT(table.columns), "A,B", "the columns to show", 0},
     {"filter", 0, TAKES_VIEW, VALUE_TEXT, AT(table.filter), "TEXT", "only rows whose name holds the text", 0},
-    {"source-path", 0, TAKES_VIEW, VALUE_TEXT, AT(table.source_path), "DIR", "where to look for source files",
+    {"source-path", 0, TAKES_SOURCE, VALUE_TEXT, AT(table.source_path), "DIR", "where to look for source files",
      0},
     {"metric", 0, TAKES_METRICS, VALUE_TEXTS, AT(table.metrics), "NAME=FORMULA",
      "add a column; may be repeated", 0},
@@ -80,7 +80,7 @@ static const OptionInfo table[] = {
      "for CSV: comma, tab or semicolon", 0},
     {"event", 0, TAKES_EXPORT, VALUE_TEXT, AT(export_event), "EVENT", "the event to export", 0},
     {"with-source", 0, TAKES_EXPORT, VALUE_NONE, AT(with_source), NULL,
-     "include source and the command's arguments", 0},
+     "include source and the arguments of the command", 0},
     {"cpu", 0, TAKES_CPU, VALUE_TEXT, AT(cpu), "CPU", "another CPU, by name or as in GenuineIntel-6-97", 0},
 };
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/exact.h"
 #include "cli/plan_events.h"
 #include "sample/launch.h"
 #include "sample/process.h"
@@ -90,7 +91,9 @@ static bool choose_frequency(Plan *plan, GError **error)
 static bool choose_geometry(Plan *plan, GError **error)
 {
     const bool needed = plan->options->cache || plan->engines & (ENGINE_REPLAY | ENGINE_EXACT);
-    return cache_geometry_choose(&plan->geometry, plan->options->cache, needed ? error : NULL) || !needed;
+    if (!cache_geometry_choose(&plan->geometry, plan->options->cache, needed ? error : NULL))
+        return !needed;
+    return plan->engines != ENGINE_EXACT || exact_fit_geometry(plan, error);
 }
 
 Plan *plan_new(const RecordOptions *options, Purpose purpose, GError **error)
@@ -104,9 +107,10 @@ Plan *plan_new(const RecordOptions *options, Purpose purpose, GError **error)
     plan->target = options->all_cpus || options->cpus ? TARGET_MACHINE
                    : options->pids                    ? TARGET_ATTACHED
                                                       : TARGET_LAUNCHED;
+    plan->machine->counters_hidden |= !plan->access.refusal && !plan->machine->counters_hidden && access_try_hardware() != 0;
     const bool planned = check_combination(options, error) && choose_cpus(plan, error) &&
                          choose_frequency(plan, error) && choose_processes(plan, error) &&
-                         check_access(plan, error) && plan_choose_events(plan, error) &&
+                         check_access(plan, error) && plan_choose_events(plan, access_open_event, error) &&
                          choose_geometry(plan, error) &&
                          (!options->command || launch_check_command(options->command[0], error));
     return planned ? g_steal_pointer(&plan) : NULL;
@@ -120,6 +124,7 @@ void plan_free(Plan *plan)
     g_clear_pointer(&plan->pids, g_array_unref);
     g_clear_pointer(&plan->events, g_array_unref);
     machine_free(plan->machine);
+    g_free(plan->rounding);
     g_free(plan);
 }
 

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "cli/exact.h"
 #include "cli/ingest.h"
 #include "replay/replay.h"
 #include "sample/process.h"
@@ -25,6 +26,7 @@ struct Recording {
     RunId run;
     uint64_t start_ns;
     Launch *launch;
+    Exact *exact; /* if set, it takes the place of all that follows */
     GMutex replay_lock; /* against its end, for other threads than the sampler's */
     Replay *replay;
     RecordQueue *queue;
@@ -53,13 +55,17 @@ static void note_settings(const Recording *recording)
 {
     const Plan *plan = recording->plan;
     Profile *profile = recording->config.profile;
+    if (plan->options->cold)
+        profile_set_fact(profile, recording->run, "start", "with the caches evicted");
+    if (plan->rounding)
+        profile_set_fact(profile, recording->run, FACT_ROUNDING, plan->rounding);
+    if (plan->engines == ENGINE_EXACT)
+        return;
     if (!plan->access.kernel && !plan->access.refusal)
         profile_set_fact(profile, recording->run, "kernel mode",
                          "left out; it needs root, or kernel.perf_event_paranoid 1");
     if (plan->access.refusal)
         profile_set_fact(profile, recording->run, "sampler", "ptrace, since perf_event_open is refused");
-    if (plan->options->cold)
-        profile_set_fact(profile, recording->run, "caches", "evicted before each run");
 }
 
 static void add_run(Recording *recording)
@@ -70,7 +76,7 @@ static void add_run(Recording *recording)
     recording->run = plan_add_run(plan, profile, recording->config.trial, recording_pid(recording));
     for (guint i = 0; i < plan->events->len; i++) {
         const PlannedEvent *planned = &g_array_index(plan->events, PlannedEvent, i);
-        if (planned->group != EVERY_GROUP && planned->group != recording->config.group)
+        if (plan->engines == ENGINE_EXACT || (planned->group != EVERY_GROUP && planned->group != recording->config.group))
             continue;
         SampledEvent event = planned->sampled;
         const Event details = {.unit = event.counter.nanoseconds ? UNIT_NANOSECONDS : UNIT_COUNT};
@@ -108,7 +114,7 @@ static bool prepare_replay(Recording *recording, GError **error)
 static bool prepare_command(Recording *recording, GError **error)
 {
     LaunchConfig config = recording->config.launch;
-    config.arguments = recording->plan->options->command;
+    config.arguments = recording->exact ? exact_arguments(recording->exact) : recording->plan->options->command;
     if (!config.arguments)
         return true;
     config.become_ancestor = recording->replay ? replay_become_tracer : NULL;
@@ -199,6 +205,11 @@ Recording *recording_prepare(const RecordingConfig *config, GError **error)
     recording->queue = record_queue_new(QUEUE_BYTES);
     g_mutex_init(&recording->replay_lock);
     add_run(recording);
+    if (config->plan->engines == ENGINE_EXACT) {
+        recording->start_ns = clock_now_ns();
+        recording->exact = exact_new(config->plan, config->group, error);
+        return recording->exact && prepare_command(recording, error) ? g_steal_pointer(&recording) : NULL;
+    }
     if (!prepare_replay(recording, error) || !prepare_command(recording, error))
         return NULL;
     prepare_collector(recording);
@@ -212,6 +223,8 @@ bool recording_begin(Recording *recording, GError **error)
 {
     if (recording->launch && !launch_release(recording->launch, error))
         return false;
+    if (recording->exact)
+        return true;
     const Plan *plan = recording->plan;
     if (recording->replay && plan->target == TARGET_LAUNCHED)
         replay_follow(recording->replay, launch_pid(recording->launch));
@@ -279,7 +292,7 @@ static void end_replay(Recording *recording)
     g_mutex_unlock(&recording->replay_lock);
 }
 
-Run recording_follow(Recording *recording, int stop_fd)
+bool recording_follow(Recording *recording, int stop_fd, Run *result, GError **error)
 {
     const bool ended = read_samples(recording, stop_fd);
     const uint64_t end_ns = clock_now_ns();
@@ -299,14 +312,20 @@ Run recording_follow(Recording *recording, int stop_fd)
     if (status != LAUNCH_STATUS_UNKNOWN)
         state = WIFEXITED(status) ? RUN_EXITED : RUN_KILLED;
     status = state == RUN_EXITED ? WEXITSTATUS(status) : state == RUN_KILLED ? WTERMSIG(status) : 0;
-    ingest_finish(g_steal_pointer(&recording->ingest), end_ns, state, status);
+    if (recording->ingest)
+        ingest_finish(g_steal_pointer(&recording->ingest), end_ns);
     g_clear_pointer(&recording->sampler, sampler_free);
 
     Profile *profile = recording->config.profile;
     profile_lock(profile);
-    const Run run = *profile_run(profile, recording->run);
+    const bool complete = !recording->exact || exact_collect(recording->exact, profile, recording->run, error);
+    *result = *profile_run(profile, recording->run);
+    result->duration_ns = end_ns - MIN(end_ns, recording->start_ns);
+    result->state = state;
+    result->status = (uint32_t)status;
+    profile_put_run(profile, result);
     profile_unlock(profile);
-    return run;
+    return complete;
 }
 
 void recording_free(Recording *recording)
@@ -316,6 +335,7 @@ void recording_free(Recording *recording)
     end_replay(recording);
     sampler_free(recording->sampler);
     launch_free(recording->launch);
+    exact_free(recording->exact);
     g_clear_pointer(&recording->collector, collector_free);
     record_queue_free(recording->queue);
     g_array_unref(recording->events);

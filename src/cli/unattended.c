@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/exact.h"
 
 enum {
     PROBLEM_CHECK_MS = 200
@@ -87,6 +88,11 @@ void unattended_warn(const Profile *profile)
     for (RunId run = 1; run < profile_end(profile, TABLE_RUNS); run++) {
         lost += profile_run(profile, run)->lost_samples;
         throttles += profile_run(profile, run)->throttles;
+    }
+    for (uint32_t id = 1; id < profile_end(profile, TABLE_FACTS); id++) {
+        const Fact *fact = profile_fact(profile, id);
+        if (fact->run == 1 && g_str_equal(profile_string(profile, fact->name), FACT_ROUNDING))
+            command_say("%s", profile_string(profile, fact->text));
     }
     if (lost)
         command_say("lost %" PRIu64 " samples; sample less often (-F, -c), use --no-stacks, or raise ulimit -l",

@@ -36,6 +36,7 @@ Access access_probe(void)
     Access access = {.counts_lost = try_event(with_lost, 0, -1) == 0};
     access.refusal = access.counts_lost ? 0 : try_event(simplest, 0, -1);
     access.kernel = !access.refusal && try_event(in_kernel, 0, -1) == 0;
+    access.watchdog = access_setting("nmi_watchdog", 0) > 0;
     return access;
 }
 

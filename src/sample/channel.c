@@ -147,8 +147,7 @@ GArray *channels_plan(const SamplingPlan *plan, uint32_t stack_bytes)
     return channels;
 }
 
-int channel_open(Channel *channel, pid_t tid, int cpu,
-                 int (*open_event)(struct perf_event_attr *attr, pid_t tid, int cpu))
+int channel_open(Channel *channel, pid_t tid, int cpu, EventOpener open_event)
 {
     for (;;) {
         const int fd = open_event(&channel->attr, tid, cpu);

@@ -348,8 +348,3 @@ SamplerLosses sampler_totals(const Sampler *sampler, Reading *readings)
         lost += sums[position].lost;
     return (SamplerLosses){MAX(lost, sampler->ring_lost) + sampler->hardware_lost, sampler->throttles};
 }
-
-size_t sampler_ring_bytes(const Sampler *sampler)
-{
-    return sampler->set.ring_bytes;
-}
