@@ -47,4 +47,7 @@ const CollectedFrame *collector_unwind(Collector *collector, const Record *recor
                                        size_t *count);
 LocationId collector_locate(Collector *collector, const Record *record, uint64_t address);
 ContextId collector_context(Collector *collector, const Record *record, uint64_t data_address);
+/* The same for something that a window counted at this stack, after collector_unwind(). */
+ContextId collector_context_under(Collector *collector, const Record *record, uint64_t data_address,
+                                  StackId stack);
 uint32_t collector_time_ms(const Collector *collector, const Record *record);

@@ -22,6 +22,7 @@ typedef struct Image {
     Binary *debug_file; /* a separate one */
     Rights rights;      /* of the first process that was seen running it */
     bool local;         /* the kernel: whether it is the one running here */
+    bool has_tasks;
     bool prepared;
     SymbolTable *functions, *variables;
     UnwindTable *unwind;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collect/address_space.h"
+#include "collect/heap.h"
 #include "collect/image.h"
 
 /* A name, and the one before it. Both are interned. */
@@ -19,6 +20,8 @@ typedef struct Process {
     Rights rights;
     uint64_t rights_read_ns;
     struct Generated *generated; /* NULL until it runs such code */
+    Heap *heap;                  /* NULL unless its allocations are logged */
+    bool has_tasks;
 } Process;
 
 typedef struct ProcessThread {
@@ -29,6 +32,7 @@ typedef struct ProcessThread {
     ThreadId row;      /* under these names: */
     const char *row_name, *row_process_name;
     struct StackMemory *stack;
+    uint64_t stack_pointer, stack_top; /* at the last walk */
 } ProcessThread;
 
 typedef struct Processes Processes;
@@ -44,6 +48,8 @@ ProcessThread *processes_thread(Processes *processes, const Record *record);
 
 /* A list of every Process, for g_list_free(). */
 GList *processes_list(Processes *processes);
+
+bool processes_missed_allocations(const Processes *processes);
 
 /* Mappings that all processes share: the kernel's, in a recording from elsewhere. */
 AddressSpace *processes_kernel_space(Processes *processes);

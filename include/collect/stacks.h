@@ -3,6 +3,7 @@
 
 #include "collect/collector.h"
 #include "collect/processes.h"
+#include "collect/tasks.h"
 
 #define TRUNCATED_NAME "[truncated]"
 
@@ -10,11 +11,11 @@ typedef struct Stacks Stacks;
 /* What is remembered of one thread's stack. */
 typedef struct StackMemory StackMemory;
 
-Stacks *stacks_new(Collector *collector);
+Stacks *stacks_new(Collector *collector, Tasks *tasks);
 void stacks_free(Stacks *stacks);
 void stack_memory_free(StackMemory *memory);
 
-/* The slow half, which needs no lock: finds the return addresses. */
+/* The slow half, which needs no lock: finds the return addresses, and searches for tasks. */
 void stacks_walk(Stacks *stacks, ProcessThread *thread, const Record *record, const UserState *user);
 /* The other half, which needs it: the frames of the last walk, as for collector_unwind(). */
 const CollectedFrame *stacks_intern(Stacks *stacks, size_t *count);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "collect/details.h"
 #include "collect/generated.h"
+#include "collect/objects.h"
 #include "collect/stacks.h"
 #include "collect/window.h"
 
@@ -15,10 +16,13 @@ struct Collector {
     Images *images;
     Processes *processes;
     Stacks *stacks;
+    Tasks *tasks;
     Details *details;
     Rights rights;
     uint64_t renamed_ns;
-    ProcessThread *thread; /* of the record that is being added */
+    /* Of the record that is being added: */
+    ProcessThread *thread;
+    TaskId task;
 };
 
 Collector *collector_new(const CollectorConfig *config)
@@ -28,7 +32,8 @@ Collector *collector_new(const CollectorConfig *config)
     collector->rights = rights_own();
     collector->images = images_new(config->live);
     collector->processes = processes_new(config->live, collector->images);
-    collector->stacks = stacks_new(collector);
+    collector->tasks = tasks_new(config->profile);
+    collector->stacks = stacks_new(collector, collector->tasks);
     collector->details = details_new(config->profile);
     return collector;
 }
@@ -39,6 +44,7 @@ void collector_free(Collector *collector)
         return;
     details_free(collector->details);
     stacks_free(collector->stacks);
+    tasks_free(collector->tasks);
     processes_free(collector->processes);
     images_free(collector->images);
     g_free(collector);
@@ -99,20 +105,31 @@ const CollectedFrame *collector_unwind(Collector *collector, const Record *recor
                                        size_t *count)
 {
     stacks_walk(collector->stacks, thread_of(collector, record), record, user);
+    collector->task = tasks_take(collector->tasks);
     return stacks_intern(collector->stacks, count);
 }
 
-static Context context_of(Collector *collector, const Record *record, G_GNUC_UNUSED uint64_t data_address)
+static Context context_of(Collector *collector, const Record *record, uint64_t data_address)
 {
     const CollectorConfig *config = &collector->config;
-    return (Context){.thread = process_thread_row(thread_of(collector, record), config->profile, config->run,
-                                                  record->time_ns)};
+    ProcessThread *thread = thread_of(collector, record);
+    Context context = {.thread = process_thread_row(thread, config->profile, config->run, record->time_ns),
+                       .task = collector->task};
+    context.object = data_address ? object_at(collector, thread, record, data_address) : 0;
+    return context;
+}
+
+ContextId collector_context_under(Collector *collector, const Record *record, uint64_t data_address,
+                                  StackId stack)
+{
+    Context context = context_of(collector, record, data_address);
+    context.task = tasks_under(collector->tasks, stack, context.task);
+    return profile_put_context(collector->config.profile, &context);
 }
 
 ContextId collector_context(Collector *collector, const Record *record, uint64_t data_address)
 {
-    const Context context = context_of(collector, record, data_address);
-    return profile_put_context(collector->config.profile, &context);
+    return collector_context_under(collector, record, data_address, 0);
 }
 
 uint32_t collector_time_ms(const Collector *collector, const Record *record)
@@ -175,6 +192,9 @@ static void add_sample(Collector *collector, const Record *record)
     profile_lock(profile);
     size_t count;
     StackId stack = unwinds ? stacks_intern(collector->stacks, &count)->stack : 0;
+    collector->task = tasks_take(collector->tasks);
+    if (collector->thread->process->has_tasks)
+        tasks_learn(collector->tasks, stack, collector->task);
     if (collector->config.stacks)
         stack = add_chain(collector, record, stack);
     Context context = context_of(collector, record, sample->data_address);
@@ -222,6 +242,7 @@ void collector_add(Collector *collector, const Record *record)
         processes_update(collector->processes, record);
     }
     collector->thread = NULL;
+    collector->task = 0;
 }
 
 static void rename_generated(Collector *collector)
@@ -246,6 +267,12 @@ void collector_finish(Collector *collector)
 {
     rename_generated(collector);
     details_finish(collector->details);
+    if (processes_missed_allocations(collector->processes)) {
+        profile_lock(collector->config.profile);
+        profile_set_fact(collector->config.profile, collector->config.run, "allocations were missed",
+                         "some blocks are charged to an earlier site or to none");
+        profile_unlock(collector->config.profile);
+    }
 }
 
 size_t collector_stack_bytes_wanted(const Collector *collector)

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "symbols/debug_file.h"
+#include "collect/address_space.h"
+#include "hotmiss/task.h"
 #include "symbols/disassembly.h"
 #include "symbols/kernel.h"
 #include "symbols/name.h"
@@ -139,16 +140,6 @@ static Binary *open_mapped(pid_t pid, const MappingRecord *mapping, const char *
     return binary;
 }
 
-static bool is_anonymous(const char *path)
-{
-    static const char *const prefixes[] = {"//anon",    "[anon",          "[heap]", "[stack",
-                                           "/dev/zero", "/anon_hugepage", "/SYSV"};
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (g_str_has_prefix(path, prefixes[i]))
-            return true;
-    return *path == '\0';
-}
-
 /* The running kernel can name a recorded one of the same build that started at the same address. */
 static Image *recorded_kernel(Images *images, const MappingRecord *mapping)
 {
@@ -165,7 +156,7 @@ static Image *recorded_kernel(Images *images, const MappingRecord *mapping)
 
 Image *images_for_mapping(Images *images, pid_t pid, const MappingRecord *mapping)
 {
-    if (is_anonymous(mapping->path))
+    if (mapping_is_anonymous(mapping->path))
         return images->generated;
     if (g_str_has_prefix(mapping->path, KERNEL_PATH))
         return recorded_kernel(images, mapping);
@@ -185,6 +176,7 @@ Image *images_for_mapping(Images *images, pid_t pid, const MappingRecord *mappin
         return image;
     image = add_image(images, IMAGE_FILE, path);
     image->binary = binary;
+    image->has_tasks = binary && binary_has_section(binary, HOTMISS_TASK_SECTION);
     image->build_id = g_strdup(binary ? binary_build_id(binary) : mapping->build_id);
     g_hash_table_insert(images->by_identity, g_steal_pointer(&identity), image);
     return image;

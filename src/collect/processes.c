@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "collect/generated.h"
 #include "collect/stacks.h"
+#include "hotmiss/internal/heap_log.h"
 
 #define KEPT_NS (5 * NS_PER_SECOND)
 #define RIGHTS_FRESH_NS NS_PER_SECOND
@@ -25,12 +26,14 @@ struct Processes {
     GQueue endings;
     GStringChunk *texts;
     AddressSpace kernel;
+    HeapReader *heap_reader; /* NULL until needed */
 };
 
 static void process_free(gpointer data)
 {
     Process *process = data;
     generated_free(process->generated);
+    heap_release(process->heap);
     address_space_deinit(&process->space);
     g_free(process);
 }
@@ -58,6 +61,7 @@ void processes_free(Processes *processes)
 {
     g_hash_table_unref(processes->by_tid);
     g_hash_table_unref(processes->by_pid);
+    heap_reader_free(processes->heap_reader);
     g_queue_clear_full(&processes->endings, g_free);
     g_string_chunk_free(processes->texts);
     address_space_deinit(&processes->kernel);
@@ -67,6 +71,11 @@ void processes_free(Processes *processes)
 GList *processes_list(Processes *processes)
 {
     return g_hash_table_get_values(processes->by_pid);
+}
+
+bool processes_missed_allocations(const Processes *processes)
+{
+    return processes->heap_reader && heap_reader_missed(processes->heap_reader);
 }
 
 AddressSpace *processes_kernel_space(Processes *processes)
@@ -168,6 +177,20 @@ ProcessThread *processes_thread(Processes *processes, const Record *record)
     return thread;
 }
 
+/* Some code asks for more than samples. */
+static void notice_code(Processes *processes, Process *process, const Mapping *code)
+{
+    const Image *image = code->image;
+    process->has_tasks |= image->has_tasks;
+    if (!processes->live || process->heap || !image->binary ||
+        !g_str_has_suffix(image->path, "/" HEAP_LIBRARY))
+        return;
+    if (!processes->heap_reader)
+        processes->heap_reader = heap_reader_new();
+    process->heap = heap_new(processes->heap_reader, process->pid,
+                             code->bias + binary_exported(image->binary, HEAP_LOG_SYMBOL));
+}
+
 static void add_mapping(Processes *processes, pid_t pid, const MappingRecord *record, uint64_t time_ns)
 {
     Mapping mapping = {
@@ -183,8 +206,10 @@ static void add_mapping(Processes *processes, pid_t pid, const MappingRecord *re
             mapping.bias = record->start -
                            (binary ? binary_code_address(binary, record->file_offset) : record->file_offset);
     }
-    address_space_map(pid == -1 ? &processes->kernel : &thread_of(processes, pid, pid)->process->space,
-                      &mapping);
+    Process *process = pid == -1 ? NULL : thread_of(processes, pid, pid)->process;
+    address_space_map(process ? &process->space : &processes->kernel, &mapping);
+    if (process && mapping.image)
+        notice_code(processes, process, &mapping);
 }
 
 /* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH */
@@ -249,7 +274,9 @@ static void restart_thread(ProcessThread *thread)
 static void restart_process(Process *process)
 {
     process->rights_read_ns = 0;
+    process->has_tasks = false;
     g_clear_pointer(&process->generated, generated_free);
+    g_clear_pointer(&process->heap, heap_release);
 }
 
 static void add_fork(Processes *processes, const Record *record)
@@ -265,6 +292,9 @@ static void add_fork(Processes *processes, const Record *record)
     if (parent->process != thread->process && record->pid == record->tid) {
         restart_process(thread->process);
         address_space_inherit(&thread->process->space, &parent->process->space, record->time_ns);
+        thread->process->has_tasks = parent->process->has_tasks;
+        if (parent->process->heap)
+            thread->process->heap = heap_fork(parent->process->heap, record->pid);
     }
 }
 

@@ -24,6 +24,7 @@ struct StackMemory {
 struct Stacks {
     Collector *collector;
     const CollectorConfig *config;
+    Tasks *tasks;
     atomic_size_t bytes_wanted;
     GArray *collected; /* of CollectedFrame */
 
@@ -34,10 +35,11 @@ struct Stacks {
     bool whole;
 };
 
-Stacks *stacks_new(Collector *collector)
+Stacks *stacks_new(Collector *collector, Tasks *tasks)
 {
     Stacks *stacks = g_new0(Stacks, 1);
     stacks->collector = collector;
+    stacks->tasks = tasks;
     stacks->config = collector_config(collector);
     stacks->bytes_wanted = LEAST_COPY;
     stacks->collected = g_array_new(FALSE, FALSE, sizeof(CollectedFrame));
@@ -156,6 +158,10 @@ void stacks_walk(Stacks *stacks, ProcessThread *thread, const Record *record, co
         end == WALK_ROOT || (end == WALK_CUT && outer_frames_complete(outer, &cut, stacks->frames));
     if (stacks->whole)
         outer_frames_remember(outer, stacks->frames);
+    thread->stack_pointer = copy.address;
+    thread->stack_top = g_array_index(stacks->frames, UnwindFrame, stacks->frames->len - 1).sp;
+    if (thread->process->has_tasks)
+        tasks_search(stacks->tasks, &copy, stacks->frames, cut.pid, record->time_ns);
     if (thread->process->generated)
         generated_name_interpreted(thread->process->generated, &copy, stacks->frames);
 }

@@ -1,0 +1,261 @@
+#include "collect/heap.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/row_set.h"
+#include "base/self.h"
+#include "collect/owner_map.h"
+#include "collect/process_files.h"
+#include "hotmiss/internal/heap_log.h"
+
+#define READ_EVERY_US 2000
+#define WAITING_NS (1500 * NS_PER_MS) /* longer than any window is late */
+
+enum {
+    MOST_WAITING_ENTRIES = 1 << 22,
+    MOST_SITES = 1 << 20,
+    FAILURES_UNTIL_GONE = 500,
+};
+
+typedef struct {
+    uint64_t time_ns; /* its entries were written after this */
+    size_t count;
+    HeapEntry entries[];
+} Batch;
+
+/* Small blocks count for as long as their memory is not reused, large ones until they are released. */
+typedef struct {
+    uint64_t return_address;
+
+    uint64_t large_bytes, most_bytes;
+} Site;
+
+typedef struct {
+    uint64_t bytes;
+    uint32_t site;
+} LargeBlock;
+
+struct Heap {
+    HeapReader *reader;
+    Heap *parent;
+    pid_t pid;
+    uint64_t log_address;
+    uint64_t read[HEAP_RINGS];
+    uint32_t ring_count;
+    uint64_t read_ns;
+    unsigned failures;
+    GQueue waiting; /* of Batch */
+    size_t waiting_entries;
+    RowSet sites;
+    OwnerMap *owners; /* twice the site, plus one for a large block */
+    GHashTable *large_blocks;
+};
+
+struct HeapReader {
+    GMutex lock; /* over every heap */
+    GThread *thread;
+    GPtrArray *heaps;
+    HeapLog *log;
+    atomic_bool stopping, missed;
+};
+
+char **heap_environment(GError **error)
+{
+    g_autofree char *library = self_find_companion(HEAP_LIBRARY);
+    if (!library || strpbrk(library, " :")) {
+        (void)error_fail(
+            error, library ? "--objects cannot preload " HEAP_LIBRARY
+                             " from a path with a space or a colon; move hotmiss"
+                           : "--objects needs " HEAP_LIBRARY
+                             ", which is not beside hotmiss or in ../lib/hotmiss; install hotmiss again");
+        return NULL;
+    }
+    g_autofree char *preloaded = g_strjoin(":", library, g_getenv("LD_PRELOAD"), NULL);
+    return g_environ_setenv(g_get_environ(), "LD_PRELOAD", preloaded, TRUE);
+}
+
+static void release_large(Heap *heap, uint64_t start)
+{
+    const LargeBlock *block = g_hash_table_lookup(heap->large_blocks, (gpointer)start);
+    if (block) {
+        ((Site *)row_set_at(&heap->sites, block->site))->large_bytes -= block->bytes;
+        g_hash_table_remove(heap->large_blocks, (gpointer)start);
+    }
+}
+
+static void apply_batch(Heap *heap, const Batch *batch)
+{
+    uint32_t number = 0;
+    Site *site = row_set_at(&heap->sites, 0);
+    for (const HeapEntry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
+        const uint64_t start = heap_entry_address(entry->block), bytes = heap_entry_bytes(*entry);
+        const bool large = bytes >= HEAP_LARGE_BYTES;
+        if (bytes == 0 || large)
+            release_large(heap, start);
+        if (bytes == 0 || start == 0 || heap->sites.count == MOST_SITES)
+            continue;
+        if (site->return_address != heap_entry_address(entry->site)) {
+            number = row_set_add(&heap->sites, &(Site){.return_address = heap_entry_address(entry->site)});
+            site = row_set_at(&heap->sites, number);
+        }
+        owner_map_claim(heap->owners, start, bytes, 2 * number + large);
+        if (large) {
+            site->large_bytes += bytes;
+            g_hash_table_insert(heap->large_blocks, (gpointer)start,
+                                g_memdup2(&(LargeBlock){bytes, number}, sizeof(LargeBlock)));
+        }
+        site->most_bytes =
+            MAX(site->most_bytes, site->large_bytes + owner_map_bytes(heap->owners, 2 * number));
+    }
+}
+
+static void apply_until(Heap *heap, uint64_t time_ns)
+{
+    for (Batch *batch; (batch = g_queue_peek_head(&heap->waiting)) &&
+                       (batch->time_ns <= time_ns || heap->waiting_entries > MOST_WAITING_ENTRIES);) {
+        apply_batch(heap, batch);
+        heap->waiting_entries -= batch->count;
+        g_free(g_queue_pop_head(&heap->waiting));
+    }
+}
+
+static void read_ring(Heap *heap, const HeapRing *ring, uint64_t *read)
+{
+    /* The oldest part of a full ring is being overwritten. */
+    const uint64_t most = HEAP_RING_ENTRIES - HEAP_RING_ENTRIES / 8;
+    if (ring->written < *read) {
+        *read = 0; /* it was still a copy of its parent's */
+    } else if (ring->written - *read > most) {
+        *read = ring->written - most;
+        heap->reader->missed = true;
+    }
+    while (*read < ring->written) {
+        const size_t first = *read % HEAP_RING_ENTRIES,
+                     count = MIN(ring->written - *read, MIN(most, HEAP_RING_ENTRIES - first));
+        Batch *batch = g_malloc(sizeof *batch + count * sizeof(HeapEntry));
+        batch->time_ns = heap->read_ns;
+        batch->count = process_read(heap->pid, (uint64_t)ring->entries + first * sizeof(HeapEntry),
+                                    batch->entries, count * sizeof(HeapEntry)) /
+                       sizeof(HeapEntry);
+        g_queue_push_tail(&heap->waiting, batch);
+        heap->waiting_entries += batch->count;
+        *read = ring->written - *read > HEAP_RING_ENTRIES ? ring->written : *read + count;
+    }
+}
+
+static void read_log(Heap *heap)
+{
+    if (heap->failures == FAILURES_UNTIL_GONE)
+        return;
+    HeapLog *log = heap->reader->log;
+    const uint64_t now_ns = clock_now_ns();
+    const uint32_t rings = MIN(heap->ring_count + 8, HEAP_RINGS);
+    const size_t size = offsetof(HeapLog, rings) + rings * sizeof(HeapRing);
+    if (process_read(heap->pid, heap->log_address, log, size) != size || log->magic != HEAP_LOG_MAGIC) {
+        heap->failures++;
+        return;
+    }
+    heap->ring_count = MIN(log->ring_count, HEAP_RINGS);
+    if (log->unlogged)
+        heap->reader->missed = true;
+    for (uint32_t i = 0; i < rings; i++)
+        read_ring(heap, &log->rings[i], &heap->read[i]);
+    heap->read_ns = now_ns;
+}
+
+static gpointer read_logs(gpointer data)
+{
+    HeapReader *reader = data;
+    for (; !reader->stopping; g_usleep(READ_EVERY_US)) {
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
+        for (guint i = 0; i < reader->heaps->len; i++) {
+            read_log(reader->heaps->pdata[i]);
+            apply_until(reader->heaps->pdata[i], clock_now_ns() - WAITING_NS);
+        }
+    }
+    return NULL;
+}
+
+HeapReader *heap_reader_new(void)
+{
+    HeapReader *reader = g_new0(HeapReader, 1);
+    g_mutex_init(&reader->lock);
+    reader->heaps = g_ptr_array_new();
+    reader->log = g_aligned_alloc(1, sizeof(HeapLog), _Alignof(HeapLog));
+    reader->thread = g_thread_new("heap reader", read_logs, reader);
+    return reader;
+}
+
+void heap_reader_free(HeapReader *reader)
+{
+    if (!reader)
+        return;
+    reader->stopping = true;
+    g_thread_join(reader->thread);
+    g_ptr_array_unref(reader->heaps);
+    g_aligned_free(reader->log);
+    g_mutex_clear(&reader->lock);
+    g_free(reader);
+}
+
+bool heap_reader_missed(const HeapReader *reader)
+{
+    return reader->missed;
+}
+
+Heap *heap_new(HeapReader *reader, pid_t pid, uint64_t log_address)
+{
+    Heap *heap = g_rc_box_new0(Heap);
+    heap->reader = reader;
+    heap->pid = pid;
+    heap->log_address = log_address;
+    row_set_init(&heap->sites, sizeof(Site), offsetof(Site, large_bytes));
+    heap->owners = owner_map_new();
+    heap->large_blocks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
+    g_ptr_array_add(reader->heaps, heap);
+    return heap;
+}
+
+Heap *heap_fork(Heap *parent, pid_t pid)
+{
+    Heap *heap = heap_new(parent->reader, pid, parent->log_address);
+    heap->parent = g_rc_box_acquire(parent);
+    return heap;
+}
+
+static void heap_clear(gpointer data)
+{
+    Heap *heap = data;
+    g_queue_clear_full(&heap->waiting, g_free);
+    row_set_deinit(&heap->sites);
+    owner_map_free(heap->owners);
+    g_hash_table_unref(heap->large_blocks);
+    if (heap->parent)
+        g_rc_box_release_full(heap->parent, heap_clear);
+}
+
+void heap_release(Heap *heap)
+{
+    if (!heap)
+        return;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&heap->reader->lock);
+    g_ptr_array_remove_fast(heap->reader->heaps, heap);
+    g_rc_box_release_full(heap, heap_clear);
+}
+
+HeapSite heap_site_at(Heap *heap, uint64_t address, uint64_t time_ns)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&heap->reader->lock);
+    if (heap->read_ns < time_ns)
+        read_log(heap);
+    for (; heap; heap = heap->parent) {
+        apply_until(heap, time_ns);
+        const Site *site = row_set_at(&heap->sites, owner_map_find(heap->owners, address) / 2);
+        if (site->return_address)
+            return (HeapSite){site->return_address, site->most_bytes};
+    }
+    return (HeapSite){0};
+}

@@ -1,0 +1,82 @@
+#include "log.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+EXPORTED HeapLog hotmiss_heap_log = {.magic = HEAP_LOG_MAGIC};
+__thread ThreadLog thread_log;
+bool large_marks[LARGE_MARKS];
+
+static pthread_key_t ring_key;
+static bool has_key;
+
+static void give_ring_back(void *ring)
+{
+    thread_log.ring = NULL;
+    __atomic_store_n(&((HeapRing *)ring)->taken, 0, __ATOMIC_RELEASE);
+}
+
+static HeapRing *take_ring(void)
+{
+    HeapLog *log = &hotmiss_heap_log;
+    for (uint32_t i = 0; i < HEAP_RINGS && !log->unlogged; i++) {
+        HeapRing *ring = &log->rings[i];
+        if (ring->taken || __atomic_exchange_n(&ring->taken, 1, __ATOMIC_ACQUIRE))
+            continue;
+        if (!ring->entries) {
+            const long entries =
+                syscall(SYS_mmap, NULL, HEAP_RING_ENTRIES * sizeof(HeapEntry), PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
+            if (entries == -1)
+                break;
+            madvise((void *)entries, HEAP_RING_ENTRIES * sizeof(HeapEntry), MADV_NOHUGEPAGE);
+            ring->entries = (HeapEntry *)entries;
+            __atomic_fetch_add(&log->ring_count, 1, __ATOMIC_RELEASE);
+        }
+        return ring;
+    }
+    log->unlogged = 1;
+    return NULL;
+}
+
+void log_slowly(HeapEntry entry)
+{
+    if (!thread_log.ring) {
+        const int saved_errno = errno;
+        thread_log.ring = take_ring();
+        if (thread_log.ring && has_key)
+            pthread_setspecific(ring_key, thread_log.ring);
+        errno = saved_errno;
+        if (!thread_log.ring)
+            return;
+    }
+    if (heap_entry_bytes(entry) >= HEAP_LARGE_BYTES) {
+        const uint64_t start = heap_entry_address(entry.block);
+        *large_mark((const void *)start) = true;
+        for (HeapEntry *recent = thread_log.recent; recent < thread_log.recent + RECENT_ENTRIES; recent++)
+            if (heap_entry_address(recent->block) - start < heap_entry_bytes(entry))
+                recent->block = 0;
+    }
+    log_append(thread_log.ring, entry);
+}
+
+/* The child of a fork starts a log of its own, with only this thread left. */
+static void start_afresh(void)
+{
+    for (uint32_t i = 0; i < hotmiss_heap_log.ring_count; i++) {
+        HeapRing *ring = &hotmiss_heap_log.rings[i];
+        ring->written = 0;
+        ring->taken = ring == thread_log.ring;
+    }
+    memset(thread_log.recent, 0, sizeof thread_log.recent);
+}
+
+__attribute__((constructor)) static void set_up(void)
+{
+    has_key = pthread_key_create(&ring_key, give_ring_back) == 0;
+    pthread_atfork(NULL, NULL, start_afresh);
+}

@@ -1,0 +1,65 @@
+/* The writing side of the heap log. Its fast paths make no system call and read no clock, since either would
+ * end a replayed window. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "hotmiss/internal/heap_log.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+#define HIDDEN __attribute__((visibility("hidden")))
+#define CALLER ((uint64_t)__builtin_return_address(0))
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+
+enum {
+    RECENT_ENTRIES = 64,
+    LARGE_MARKS = 1 << 14,
+};
+
+typedef struct {
+    HeapRing *ring;
+    bool nested; /* the next allocation is made for a function that logs it itself */
+    HeapEntry recent[RECENT_ENTRIES];
+} ThreadLog;
+
+extern HIDDEN __attribute__((tls_model("initial-exec"))) __thread ThreadLog thread_log;
+/* Set where a large block has ever started, so that most releases need no entry. */
+extern HIDDEN bool large_marks[LARGE_MARKS];
+
+HIDDEN void log_slowly(HeapEntry entry);
+
+static inline bool *large_mark(const void *block)
+{
+    const uint64_t address = (uint64_t)block;
+    return &large_marks[(address >> 4 ^ address >> 18) % LARGE_MARKS];
+}
+
+static inline void log_append(HeapRing *ring, HeapEntry entry)
+{
+    ring->entries[ring->written % HEAP_RING_ENTRIES] = entry;
+    __atomic_store_n(&ring->written, ring->written + 1, __ATOMIC_RELEASE);
+}
+
+static inline void *log_allocation(void *block, size_t bytes, uint64_t site)
+{
+    if (RARELY(bytes - 1 >= HEAP_LARGE_BYTES - 1 || !thread_log.ring)) {
+        if (block && bytes)
+            log_slowly(heap_entry((uint64_t)block, bytes, site));
+        return block;
+    }
+    /* A busy loop gets the same few blocks over and over, which is no news. */
+    const HeapEntry entry = heap_entry((uint64_t)block, bytes, site);
+    HeapEntry *recent = &thread_log.recent[(uint64_t)block / 16 % RECENT_ENTRIES];
+    if ((recent->block ^ entry.block) | (recent->site ^ entry.site)) {
+        *recent = entry;
+        log_append(thread_log.ring, entry);
+    }
+    return block;
+}
+
+static inline void log_release(const void *block)
+{
+    if (RARELY(*large_mark(block)))
+        log_slowly(heap_entry((uint64_t)block, 0, 0));
+}
