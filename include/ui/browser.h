@@ -51,8 +51,8 @@ typedef struct {
     View *tabs[TAB_COUNT];
     int tab;
     Area tab_areas[TAB_COUNT];
-    double trend[TREND_STEPS]; /* the sort column over time, for the header */
-    uint64_t trend_generation;
+    double trend[TREND_STEPS];  /* the sort column over time, for the header */
+    const Column *trend_column; /* NULL when it is out of date */
 
     Transcript *transcript; /* NULL without a launched command */
     bool transcript_hidden, transcript_grew;
@@ -111,7 +111,9 @@ void browser_show_columns(Browser *browser, char *names);
 guint browser_sort_position(const Browser *browser);
 /* The larger of the runs' figures in the sort column, or 0. */
 double browser_heat(const Browser *browser, const Pair *pair, bool total);
-void browser_sort_pairs(const Browser *browser, GPtrArray *pairs, bool total);
+/* Fills the empty array, in the current order. */
+void browser_children(const Browser *browser, const Pair *pair, Grouping grouping, bool total,
+                      GPtrArray *pairs);
 
 /* Whether the action makes sense for this kind of session. */
 bool browser_offers(const Browser *browser, Action action);

@@ -13,6 +13,10 @@ typedef struct {
     Comparison *comparison;
     const Pair *root;
     uint64_t version; /* of B */
+    /* The root's children as last sorted, which each letter of a filter asks for again. */
+    GPtrArray *sorted;
+    Grouping sorted_grouping;
+    SortOrder sorted_order;
 } Snapshot;
 
 Snapshot *snapshot_new(Profile *const profiles[SIDE_COUNT], const Scope scopes[SIDE_COUNT],
@@ -27,6 +31,8 @@ bool snapshot_is_current(const Snapshot *snapshot);
 /* How far run B has come, which may be past this snapshot. */
 uint32_t snapshot_now_ms(const Snapshot *snapshot);
 void snapshot_children(const Snapshot *snapshot, const Pair *pair, Grouping grouping, GPtrArray *pairs);
+void snapshot_sorted_children(Snapshot *snapshot, const Pair *pair, Grouping grouping, SortOrder order,
+                              GPtrArray *pairs);
 /* All NAN if that side lacks the column. */
 void snapshot_series(const Snapshot *snapshot, Side side, size_t column, double *values, size_t steps);
 

@@ -131,6 +131,7 @@ bool browser_refresh(Browser *browser, GError **error)
         return false;
     g_clear_pointer(&browser->snapshot, snapshot_free);
     browser->snapshot = snapshot;
+    browser->trend_column = NULL;
     screen_invalidate(&browser->screen);
     find_columns(browser);
     return true;
@@ -257,10 +258,10 @@ double browser_heat(const Browser *browser, const Pair *pair, bool total)
     return most;
 }
 
-void browser_sort_pairs(const Browser *browser, GPtrArray *pairs, bool total)
+void browser_children(const Browser *browser, const Pair *pair, Grouping grouping, bool total,
+                      GPtrArray *pairs)
 {
     SortOrder order = browser->order;
     order.total = total;
-    if (browser->columns->len)
-        comparison_sort(browser->snapshot->comparison, (const Pair **)pairs->pdata, pairs->len, order);
+    snapshot_sorted_children(browser->snapshot, pair, grouping, order, pairs);
 }

@@ -1,4 +1,5 @@
 /* What the keys do that mean the same in every view of a profile. */
+#include "events/catalog.h"
 #include "ui/events_view.h"
 #include "ui/grid.h"
 #include "ui/menu.h"
@@ -121,6 +122,12 @@ static void explain_column(Browser *browser)
                            "\n\n± is half the 95%% interval, and - is unknown, not 0. On the command line "
                            "this column is %s.",
                            column->name);
+    g_autofree char *details =
+        column->source == SOURCE_MEASURED && !column->metric && column->kind == COLUMN_COUNT
+            ? event_explain(NULL, column->name, NULL)
+            : NULL;
+    if (details)
+        g_string_append_printf(text, "\n\nOn this machine's CPU:\n%s", details);
     g_autofree char *title = format_title(column);
     page_pop_up(&browser->screen, title, text->str);
 }

@@ -173,9 +173,8 @@ static void list_neighbours(List *list, G_GNUC_UNUSED const ListLine *parent, GP
     const Pane *pane = list->owner;
     if (!pane->code->function)
         return;
-    snapshot_children(browser_for(pane)->snapshot, pane->code->function,
-                      pane->kind == PANE_CALLERS ? BY_CALLER : BY_CALLEE, pairs);
-    browser_sort_pairs(browser_for(pane), pairs, true);
+    browser_children(browser_for(pane), pane->code->function,
+                     pane->kind == PANE_CALLERS ? BY_CALLER : BY_CALLEE, true, pairs);
 }
 
 static void draw_neighbour(List *list, const ListLine *line, Pen *pen)

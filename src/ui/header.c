@@ -139,8 +139,8 @@ static void draw_run(const Browser *browser, Side side, Area line)
 static void draw_trend(Browser *browser, Pen *pen)
 {
     const Column *column = browser_column(browser, browser->order.column);
-    if (browser->trend_generation != browser->screen.generation) {
-        browser->trend_generation = browser->screen.generation;
+    if (browser->trend_column != column) {
+        browser->trend_column = column;
         snapshot_series(browser->snapshot, SIDE_B, browser->order.column, browser->trend, TREND_STEPS);
     }
     double most = 0;

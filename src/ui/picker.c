@@ -52,10 +52,9 @@ static bool tick(Screen *screen)
     for (guint i = 0; i < picker->processes->len; i++) {
         UiProcess *process = &g_array_index(picker->processes, UiProcess, i);
         const UiProcess *before = g_hash_table_lookup(by_pid, GINT_TO_POINTER(process->pid));
-        process->cpu_share =
-            before && before->cpu_ns <= process->cpu_ns
-                ? (double)(process->cpu_ns - before->cpu_ns) / (double)(now - picker->listed_ns)
-                : NAN;
+        const uint64_t used_ns =
+            process->cpu_ns - (before && before->cpu_ns <= process->cpu_ns ? before->cpu_ns : 0);
+        process->cpu_share = earlier ? (double)used_ns / (double)(now - picker->listed_ns) : NAN;
     }
     g_array_sort(picker->processes, compare_processes);
     picker->listed_ns = now;

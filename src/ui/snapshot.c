@@ -64,6 +64,7 @@ Snapshot *snapshot_new(Profile *const profiles[SIDE_COUNT], const Scope scopes[S
 
 void snapshot_free(Snapshot *snapshot)
 {
+    g_clear_pointer(&snapshot->sorted, g_ptr_array_unref);
     g_clear_pointer(&snapshot->comparison, comparison_free);
     for (Side side = 0; side < SIDE_COUNT; side++) {
         g_clear_pointer(&snapshot->summaries[side], summary_free);
@@ -87,6 +88,30 @@ void snapshot_children(const Snapshot *snapshot, const Pair *pair, Grouping grou
     snapshot_unlock(snapshot);
     for (size_t i = 0; i < children.count; i++)
         g_ptr_array_add(pairs, (void *)children.pairs[i]);
+}
+
+static bool same_order(SortOrder a, SortOrder b)
+{
+    return a.key == b.key && a.column == b.column && a.total == b.total && a.inverted == b.inverted;
+}
+
+void snapshot_sorted_children(Snapshot *snapshot, const Pair *pair, Grouping grouping, SortOrder order,
+                              GPtrArray *pairs)
+{
+    const bool top = pair == snapshot->root;
+    if (top && snapshot->sorted && grouping == snapshot->sorted_grouping &&
+        same_order(order, snapshot->sorted_order)) {
+        g_ptr_array_extend(pairs, snapshot->sorted, NULL, NULL);
+        return;
+    }
+    snapshot_children(snapshot, pair, grouping, pairs);
+    comparison_sort(snapshot->comparison, (const Pair **)pairs->pdata, pairs->len, order);
+    if (top) {
+        g_clear_pointer(&snapshot->sorted, g_ptr_array_unref);
+        snapshot->sorted = g_ptr_array_copy(pairs, NULL, NULL);
+        snapshot->sorted_grouping = grouping;
+        snapshot->sorted_order = order;
+    }
 }
 
 void snapshot_series(const Snapshot *snapshot, Side side, size_t column, double *values, size_t steps)

@@ -116,22 +116,35 @@ static bool passes(const TableView *table, const Pair *pair, size_t depth)
     return false;
 }
 
+/* As with the callers of the code that missed on an object. */
+static bool only_passed_through(const Browser *browser, const Pair *pair)
+{
+    for (guint i = 0; i < browser->columns->len; i++)
+        for (Side side = snapshot_first_side(browser->snapshot); side < SIDE_COUNT; side++)
+            if (comparison_figure(browser->snapshot->comparison, pair, side, browser_shown_column(browser, i),
+                                  false)
+                    .value > 0)
+                return false;
+    return true;
+}
+
 static void list_rows(List *list, const ListLine *parent, GPtrArray *pairs)
 {
     const TableView *table = list->owner;
     const Browser *browser = browser_of(&table->view);
     const size_t depth = parent ? parent->depth + 1 : 0;
-    snapshot_children(browser->snapshot, parent ? parent->item : browser->snapshot->root,
-                      grouping_below(table, parent), pairs);
-    if (list->filter && depth < table->nesting.depth &&
-        !(parent && pair_matches(parent->item, list->filter))) {
-        guint kept = 0;
-        for (guint i = 0; i < pairs->len; i++)
-            if (passes(table, pairs->pdata[i], depth))
-                pairs->pdata[kept++] = pairs->pdata[i];
-        g_ptr_array_set_size(pairs, (gint)kept);
-    }
-    browser_sort_pairs(browser, pairs, shows_totals(table));
+    const Grouping grouping = grouping_below(table, parent);
+    browser_children(browser, parent ? parent->item : browser->snapshot->root, grouping, shows_totals(table),
+                     pairs);
+    const bool filtered =
+        list->filter && depth < table->nesting.depth && !(parent && pair_matches(parent->item, list->filter));
+    const bool pruned = parent && grouping == BY_FUNCTION && !shows_totals(table);
+    guint kept = 0;
+    for (guint i = 0; i < pairs->len; i++)
+        if ((!filtered || passes(table, pairs->pdata[i], depth)) &&
+            !(pruned && only_passed_through(browser, pairs->pdata[i])))
+            pairs->pdata[kept++] = pairs->pdata[i];
+    g_ptr_array_set_size(pairs, (gint)kept);
 }
 
 static char *describe(const Browser *browser, const Pair *pair)
@@ -349,8 +362,7 @@ static void drill_down(TableView *table, const Pair *pair)
         code_view_open(browser, pair, 0);
     } else if (is_code(grouping)) {
         g_autoptr(GPtrArray) functions = g_ptr_array_new();
-        snapshot_children(browser->snapshot, pair, BY_FUNCTION, functions);
-        browser_sort_pairs(browser, functions, false);
+        browser_children(browser, pair, BY_FUNCTION, false, functions);
         if (functions->len)
             code_view_open(browser, functions->pdata[0], pair->key->line);
     } else {
