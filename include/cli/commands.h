@@ -16,6 +16,7 @@ int command_merge(const Options *options, GError **error);
 int command_events(const Options *options, GError **error);
 int command_explain(const Options *options, GError **error);
 int command_doctor(const Options *options, GError **error);
+int command_serve(const Options *options, GError **error); /* the far end of --ssh */
 
 /* command_watch on one running process, whatever target the options name. */
 int command_watch_process(const Options *options, pid_t pid, GError **error);

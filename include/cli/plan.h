@@ -37,6 +37,9 @@ typedef struct {
     char *rounding; /* how that differs from what was asked for, or NULL */
 } Plan;
 
+/* The mistakes that are such on any machine. plan_new() looks for them too. */
+bool plan_check_options(const RecordOptions *options, GError **error);
+
 Plan *plan_new(const RecordOptions *options, Purpose purpose, GError **error);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)

@@ -92,27 +92,6 @@ Ingest *ingest_start(const IngestConfig *config)
     return ingest;
 }
 
-/* An event that was only counted has no samples to place it by, and so gets one row for the whole run. */
-static void observe_counts(const Ingest *ingest)
-{
-    Profile *profile = ingest->where->profile;
-    profile_lock(profile);
-    const Run run = *profile_run(profile, ingest->where->run);
-    for (size_t i = 0; i < ingest->config.event_count; i++) {
-        const SampledEvent *event = &ingest->config.events[i];
-        if (event->period || event->frequency)
-            continue;
-        const Stack stack = {.location = profile_add_named_location(profile, 0, "[whole run]", NULL, 0)};
-        const Thread thread = {ingest->where->run, run.pid, run.pid, run.command, run.command};
-        Observation observation = {.value = ingest->readings[i].count, .event = (uint16_t)event->event};
-        observation.stack = profile_put_stack(profile, &stack);
-        observation.context =
-            profile_put_context(profile, &(Context){.thread = profile_put_thread(profile, &thread)});
-        profile_put_observation(profile, &observation);
-    }
-    profile_unlock(profile);
-}
-
 void ingest_finish(Ingest *ingest, uint64_t end_ns)
 {
     ingest->finishing = true;
@@ -121,7 +100,6 @@ void ingest_finish(Ingest *ingest, uint64_t end_ns)
     read_totals(ingest);
     while (record_queue_deliver(ingest->config.queue, (RecordSink){add_record, ingest}, UINT64_MAX)) {
     }
-    observe_counts(ingest);
     publish(ingest, end_ns);
     collector_finish(ingest->config.collector);
     g_free(ingest->readings);

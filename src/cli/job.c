@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/recording.h"
+#include "cli/remote.h"
 #include "sample/evict.h"
 
 enum {
@@ -16,6 +17,7 @@ enum {
 
 struct Job {
     JobConfig config;
+    Remote *remote; /* if set, there is no plan and no recording here */
     Plan *plan;
     char *target;
     unsigned run_count;
@@ -78,6 +80,10 @@ Job *job_prepare(const JobConfig *config, GError **error)
         (void)error_fail(error, "cannot start: %s; raise ulimit -n", g_strerror(errno));
         return NULL;
     }
+    if (config->options->record.ssh_hosts) {
+        job->remote = remote_connect(config, error);
+        return job->remote ? g_steal_pointer(&job) : NULL;
+    }
     job->plan = plan_new(&config->options->record, config->purpose, error);
     if (!job->plan)
         return NULL;
@@ -86,9 +92,8 @@ Job *job_prepare(const JobConfig *config, GError **error)
     return check_input(job, error) && prepare_run(job, 0, error) ? g_steal_pointer(&job) : NULL;
 }
 
-static gpointer run_all(gpointer data)
+static void run_here(Job *job)
 {
-    Job *job = data;
     for (unsigned next = 1;; next++) {
         Run run;
         const bool recorded = recording_follow(job->current, job->stop_fd, &run, &job->error);
@@ -97,15 +102,24 @@ static gpointer run_all(gpointer data)
             job->status = (int)run.status + (run.state == RUN_KILLED ? STATUS_OF_SIGNAL : 0);
         if (!recorded || next == job->run_count || job->last_run || !prepare_run(job, next, &job->error) ||
             !recording_begin(job->current, &job->error))
-            break;
+            return;
     }
+}
+
+static gpointer run_all(gpointer data)
+{
+    Job *job = data;
+    if (job->remote)
+        remote_follow(job->remote, job->stop_fd, &job->status, &job->error);
+    else
+        run_here(job);
     eventfd_write(job->done_fd, 1);
     return NULL;
 }
 
 bool job_begin(Job *job, GError **error)
 {
-    if (!recording_begin(job->current, error))
+    if (job->remote ? !remote_begin(job->remote, error) : !recording_begin(job->current, error))
         return false;
     job->thread = g_thread_new("sampler", run_all, job);
     return true;
@@ -129,6 +143,7 @@ void job_free(Job *job)
     g_clear_pointer(&job->thread, g_thread_join);
     recording_free(job->current);
     plan_free(job->plan);
+    remote_free(job->remote);
     close(job->stop_fd);
     close(job->done_fd);
     g_clear_error(&job->error);
@@ -139,7 +154,7 @@ void job_free(Job *job)
 
 const char *job_target(const Job *job)
 {
-    return job->target;
+    return job->remote ? remote_target(job->remote) : job->target;
 }
 
 pid_t job_pid(Job *job)
@@ -174,7 +189,7 @@ bool job_replay_process(Job *job, pid_t pid, GError **error)
 {
     g_mutex_lock(&job->lock);
     const bool picked = job->current ? recording_replay_process(job->current, pid, error)
-                                     : error_fail(error, "nothing is being recorded just now");
+                                     : error_fail(error, "%s", job->remote ? "to replay a process on another host, attach to it with --ssh and -p" : "nothing is being recorded just now");
     g_mutex_unlock(&job->lock);
     return picked;
 }

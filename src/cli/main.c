@@ -43,11 +43,12 @@ static const Command commands[] = {
     {"export", command_export, TAKES_FORMAT | TAKES_EXPORT | TAKES_OUTPUT | TAKES_METRICS | TAKES_SOURCE, 1, 2,
      "FILE [FILE] --format folded|pprof|callgrind|html [OPTIONS]", "Convert a recording for another tool"},
     {"merge", command_merge, TAKES_OUTPUT, 1, UINT_MAX, "FILE... -o FILE", "Add recordings up"},
-    {"events", command_events, PRINTING | TAKES_CPU, 0, 1, "[PATTERN] [--cpu CPU] [--format text|csv|json]",
+    {"events", command_events, PRINTING | TAKES_CPU, 0, UINT_MAX, "[PATTERN] [--cpu CPU] [--format text|csv|json]",
      "List and search the events of a CPU"},
     {"explain", command_explain, TAKES_CPU, 1, UINT_MAX, "EVENT|METRIC... [--cpu CPU]",
      "Say what an event counts and leaves out, and what stands for it elsewhere"},
     {"doctor", command_doctor, 0, 0, 0, "", "Say what works on this machine, why not the rest, and the fix"},
+    {"serve", command_serve, 0, 0, 0, "", NULL},
 };
 
 static int command_bare(const Options *options, GError **error)
@@ -84,8 +85,8 @@ static void print_help(const Command *command)
 {
     g_autofree char *name = full_name(command);
     g_autofree char *options = options_describe(command->takes);
-    printf("Usage: %s %s\n%s.\n", name, command->usage, command->purpose);
-    for (size_t i = 1; !command->name && i < G_N_ELEMENTS(commands); i++)
+    printf("Usage: %s %s\n%s.\n", name, command->usage, command->purpose ? command->purpose : "What --ssh starts on the other host");
+    for (size_t i = 1; !command->name && commands[i].purpose; i++)
         printf("%s  %-8s %s\n", i == 1 ? "\nCommands, each with its own --help:\n" : "", commands[i].name,
                commands[i].purpose);
     printf("%s%s\nThe reference is in 'man hotmiss'.\n", *options ? "\nOptions:\n" : "", options);
@@ -114,6 +115,8 @@ static int run(char **arguments, GError **error)
     if (count < command->least_operands || count > command->most_operands)
         return error_set(error, ERROR_USAGE, "too %s arguments; write %s %s",
                          count < command->least_operands ? "few" : "many", name, command->usage);
+    if (options.record.deploy && !options.record.ssh_hosts)
+        return error_set(error, ERROR_USAGE, "--deploy needs a host; name one with --ssh");
     if (command->takes & TAKES_METRICS && !metric_add_configured(&options.table.metrics, error))
         return ERROR_FAILED;
     return command->run(&options, error);

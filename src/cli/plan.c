@@ -14,7 +14,7 @@ enum {
     DEFAULT_FREQUENCY = 999 /* out of step with timers of 1000 Hz */
 };
 
-static bool check_combination(const RecordOptions *options, GError **error)
+bool plan_check_options(const RecordOptions *options, GError **error)
 {
     const char *needs_command = options->repeat                     ? "--repeat"
                                 : options->no_multiplex             ? "--no-multiplex"
@@ -108,7 +108,7 @@ Plan *plan_new(const RecordOptions *options, Purpose purpose, GError **error)
                    : options->pids                    ? TARGET_ATTACHED
                                                       : TARGET_LAUNCHED;
     plan->machine->counters_hidden |= !plan->access.refusal && !plan->machine->counters_hidden && access_try_hardware() != 0;
-    const bool planned = check_combination(options, error) && choose_cpus(plan, error) &&
+    const bool planned = plan_check_options(options, error) && choose_cpus(plan, error) &&
                          choose_frequency(plan, error) && choose_processes(plan, error) &&
                          check_access(plan, error) && plan_choose_events(plan, access_open_event, error) &&
                          choose_geometry(plan, error) &&

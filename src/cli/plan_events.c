@@ -13,7 +13,7 @@ enum {
 
 static const char *const sampled_defaults[] = {"instructions", "cycles", "l1d-miss", "l2-miss", "llc-miss", NULL};
 static const char *const counted_defaults[] = {"instructions", "cycles",      "l1d-miss",    "l2-miss",
-                                               "llc-miss",     "branch-miss", "page-faults", "context-switches",
+                                               "llc-miss",     "loads", "branch-miss", "page-faults", "context-switches",
                                                NULL};
 
 typedef struct {

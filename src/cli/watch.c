@@ -3,8 +3,10 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/job.h"
 #include "cli/load.h"
-#include "cli/unattended.h"
+#include "cli/saver.h"
+#include "cli/stat.h"
 #include "session/session.h"
 #include "session/store.h"
 #include "ui/ui.h"
@@ -105,8 +107,9 @@ static void stop(Watch *watch)
 int command_watch(const Options *options, GError **error)
 {
     if (!ui_available())
-        return error_fail(error, "the live view needs a terminal; without one, use hotmiss record and then "
-                                 "hotmiss report, or hotmiss stat");
+        return options->record.baseline
+                   ? error_fail(error, "--baseline needs a terminal; without one, use hotmiss record and diff")
+                   : stat_print(options, PURPOSE_RECORD, error);
     const char *baseline_path = options->record.baseline;
     g_autoptr(Profile) baseline = baseline_path ? load_files((const char *[]){baseline_path, NULL}, error) : NULL;
     g_autoptr(Profile) profile = profile_new();
