@@ -56,7 +56,7 @@ $(BUILD)/tests/libsupport.a: $(SUPPORT)
 
 $(BUILD)/hotmiss: $(BUILD)/src/cli/main.o $(BUILD)/libhotmiss.a
 	@echo "LD $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ -Wl,--whole-archive $^ -Wl,--no-whole-archive $(LDLIBS)
 
 $(UNIT_TESTS) $(BENCHMARKS): %: %.o $(BUILD)/tests/libsupport.a $(BUILD)/libhotmiss.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka

@@ -24,7 +24,7 @@ typedef struct {
     ReplayConfig config;
     _Atomic uint32_t followed_count;
     _Atomic pid_t followed[MOST_FOLLOWED];
-    _Atomic uint64_t user_ns;        /* all user-mode time that was sampled */
+    _Atomic uint64_t busy_ns;        /* all time that was sampled */
     _Atomic uint64_t sighting_count; /* the newest sighting is the one before this position */
     _Atomic Tracee sightings[SIGHTING_COUNT];
 } Briefing;
@@ -39,12 +39,14 @@ typedef struct {
     Registers registers;
 } Report;
 
-/* Notes that a thread was seen running in user mode. One thread at a time calls it. */
-static inline void briefing_sight(Briefing *briefing, Tracee thread, uint64_t period_ns)
+/* Notes that a thread was seen running. One thread at a time calls it. */
+static inline void briefing_sight(Briefing *briefing, Tracee thread, uint64_t period_ns, bool in_kernel)
 {
+    briefing->busy_ns += period_ns;
+    if (in_kernel)
+        return;
     briefing->sightings[briefing->sighting_count % SIGHTING_COUNT] = thread;
     briefing->sighting_count++;
-    briefing->user_ns += period_ns;
 }
 
 /* The tracer's main(). */

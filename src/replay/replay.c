@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/self.h"
 #include "collect/window.h"
 #include "profile/modelled.h"
 #include "replay/channel.h"
@@ -60,7 +61,7 @@ void replay_become_tracer(void *replay)
     dup2(socket, TRACER_SOCKET_FD);
     dup2(briefing, TRACER_BRIEFING_FD);
     closefrom(TRACER_BRIEFING_FD + 1);
-    execl("/proc/self/exe", TRACER_NAME, (char *)NULL);
+    self_execute(TRACER_NAME);
     _exit(ERROR_FAILED);
 }
 
@@ -136,9 +137,10 @@ void replay_follow(Replay *replay, pid_t pid)
 void replay_observe(Replay *replay, const Record *record)
 {
     Briefing *briefing = replay->briefing;
-    if (record->kind == RECORD_SAMPLE && !record->sample.in_kernel &&
+    if (record->kind == RECORD_SAMPLE &&
         (!briefing->config.picked_only || is_followed(briefing, record->pid)))
-        briefing_sight(briefing, (Tracee){record->pid, record->tid}, record->sample.period);
+        briefing_sight(briefing, (Tracee){record->pid, record->tid}, record->sample.period,
+                       record->sample.in_kernel);
 }
 
 void replay_free(Replay *replay)

@@ -1,9 +1,162 @@
 #include "replay/tracer.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "replay/attempt.h"
 #include "replay/channel.h"
+#include "replay/hold.h"
+#include "replay/pace.h"
+#include "replay/placement.h"
+#include "replay/stopwatch.h"
+#include "replay/watch.h"
+
+enum {
+    /* Picks of each kind in a window. Later windows need fewer, as there are more to average over. */
+    FIRST_PICKS = 256,
+    LEAST_PICKS = 24,
+    WINDOWS_TO_HALVE_PICKS = 100,
+    FRESH_SIGHTINGS = 32,
+};
+#define ATTACHED_PAUSE_NS (9 * NS_PER_MS)
+#define LAUNCHED_PAUSE_NS (12 * NS_PER_MS)
+#define MOST_DELAY_NS (20 * NS_PER_MS)
+#define LEAST_DELAY_NS (250 * NS_PER_US)
+#define IDLE_POLL_NS (5 * NS_PER_MS)
+/* A thread that cannot be traced is not tried again for about this much of its budget. */
+#define REFUSAL_COST_NS (20 * NS_PER_MS)
+
+typedef struct {
+    Briefing *briefing;
+    Helpers helpers;
+    Stopwatch *stopwatch; /* where perf_event_open is refused */
+    Pace pace;
+    uint64_t sample_cost_ns;
+    uint64_t counted_at_ns, counted_busy_ns, paused_since_ns;
+    uint64_t sightings_used;
+    uint32_t windows;
+} Tracer;
+
+/* The target runs while it uses a CPU, and no faster than the clock however many threads it has. */
+static void count_running_time(Tracer *tracer)
+{
+    const uint64_t now = clock_now_ns(), busy_ns = tracer->briefing->busy_ns;
+    if (busy_ns == tracer->counted_busy_ns)
+        return;
+    const uint64_t passed_ns = now - tracer->counted_at_ns;
+    tracer->pace.run_ns +=
+        MIN(busy_ns - tracer->counted_busy_ns, passed_ns - MIN(tracer->paused_since_ns, passed_ns));
+    tracer->counted_at_ns = now;
+    tracer->counted_busy_ns = busy_ns;
+    tracer->paused_since_ns = 0;
+}
+
+/* One of the threads that were seen running since the last pick, each in proportion to its time. */
+static bool pick_thread(Tracer *tracer, Tracee *thread)
+{
+    const uint64_t count = tracer->briefing->sighting_count;
+    const uint64_t fresh = MIN(count - tracer->sightings_used, FRESH_SIGHTINGS);
+    tracer->sightings_used = count;
+    if (fresh > 0)
+        *thread = tracer->briefing->sightings[(count - 1 - g_random_int() % fresh) % SIGHTING_COUNT];
+    return fresh > 0;
+}
+
+static AttemptResult try_thread(Tracer *tracer, Tracee thread)
+{
+    const ReplayConfig *config = &tracer->briefing->config;
+    HelperLink *helper = helpers_prepare(&tracer->helpers, thread.pid, thread.tid);
+    if (!helper)
+        return (AttemptResult){errno != ESRCH && errno != ENOENT, clock_now_ns(), 0,
+                               attempt_failure(errno == ENOSYS ? WINDOW_UNSUPPORTED : WINDOW_REFUSED)};
+    const uint64_t most_pause_ns = getenv("HM_PAUSE") ? (uint64_t)atol(getenv("HM_PAUSE")) * NS_PER_MS
+                                   : config->launched ? LAUNCHED_PAUSE_NS
+                                                      : ATTACHED_PAUSE_NS;
+    const AttemptPlan plan = {
+        .thread = thread,
+        .helper = helper,
+        .launched = config->launched,
+        .has_perf = !tracer->stopwatch,
+        .sample_cost_ns = tracer->sample_cost_ns,
+        .delay_ns = LEAST_DELAY_NS +
+                    (uint64_t)(g_random_double() * (double)MIN(tracer->pace.run_ns / 16, MOST_DELAY_NS)),
+        .most_pause_ns = most_pause_ns,
+        .most_picks = MAX(FIRST_PICKS * WINDOWS_TO_HALVE_PICKS / (WINDOWS_TO_HALVE_PICKS + tracer->windows),
+                          LEAST_PICKS),
+    };
+    return attempt_window(&plan);
+}
+
+static void take_window(Tracer *tracer, Tracee thread)
+{
+    const AttemptResult result = try_thread(tracer, thread);
+    g_autoptr(GByteArray) bytes = result.window;
+    const WindowRecord *window = (const WindowRecord *)bytes->data;
+    if (!result.thread_ran)
+        return;
+    const bool refused = window->outcome == WINDOW_REFUSED || window->outcome == WINDOW_TRACED;
+    pace_spend(&tracer->pace, refused ? REFUSAL_COST_NS : result.cost_ns);
+    tracer->paused_since_ns += window->pause_ns;
+    tracer->windows++;
+    const Report report = {.kind = RECORD_WINDOW, .time_ns = result.stopped_at_ns, .thread = thread};
+    channel_send(TRACER_SOCKET_FD, &report, sizeof report, bytes->data, bytes->len);
+}
+
+/* Returns when there may be more to do. */
+static uint64_t work(Tracer *tracer)
+{
+    const uint64_t next_tick_ns = tracer->stopwatch ? stopwatch_tick(tracer->stopwatch) : CHANNEL_NO_DEADLINE;
+    if (!tracer->briefing->config.windows)
+        return next_tick_ns;
+    count_running_time(tracer);
+    Tracee thread;
+    if (pace_wait_ns(&tracer->pace) == 0 && pick_thread(tracer, &thread)) {
+        take_window(tracer, thread);
+        return 0;
+    }
+    return MIN(next_tick_ns,
+               clock_now_ns() + CLAMP(pace_wait_ns(&tracer->pace), IDLE_POLL_NS, NS_PER_SECOND));
+}
 
 int tracer_run(void)
 {
-    channel_wait(TRACER_SOCKET_FD, CHANNEL_NO_DEADLINE);
+    Briefing *briefing =
+        mmap(NULL, sizeof(Briefing), PROT_READ | PROT_WRITE, MAP_SHARED, TRACER_BRIEFING_FD, 0);
+    if (briefing == MAP_FAILED || madvise(briefing, sizeof(Briefing), MADV_DONTFORK) != 0)
+        return ERROR_FAILED;
+    if (getenv("HM_LOG"))
+        dup2(open(getenv("HM_LOG"), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0644), 2);
+    prctl(PR_SET_NAME, TRACER_NAME);
+    /* Only the end of hotmiss ends the tracer, and never in the middle of a stop. */
+    sigset_t unwanted;
+    sigemptyset(&unwanted);
+    const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGPIPE};
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
+        sigaddset(&unwanted, endings[i]);
+    sigprocmask(SIG_SETMASK, &unwanted, NULL);
+    signal(SIGCHLD, SIG_DFL);
+    placement_init();
+
+    const ReplayConfig *config = &briefing->config;
+    Tracer tracer = {
+        .briefing = briefing,
+        .helpers.geometry = config->geometry,
+        .stopwatch = config->time_event ? stopwatch_new(briefing) : NULL,
+        .pace = pace_new(config->budget, config->launched),
+        .sample_cost_ns = config->time_event ? 0 : watch_measure_cost(),
+        .counted_at_ns = clock_now_ns(),
+    };
+    while (!channel_wait(TRACER_SOCKET_FD, work(&tracer)))
+        ;
+    close(TRACER_SOCKET_FD);
+    helpers_end_all(&tracer.helpers);
+    stopwatch_free(tracer.stopwatch);
+    hold_wait_for_repairs();
     return 0;
 }

@@ -10,7 +10,7 @@
 enum {
     SMALL_BYTES = 128 << 10,
     LARGE_BYTES = 8 << 20,
-    CHASE_STEPS = 100000,
+    CHASE_STEPS = 50000,
     CHECKSUM_STEPS = 12000000,
     DEFAULT_ROUNDS = 60,
 };
@@ -20,13 +20,6 @@ typedef struct Node {
     char rest_of_line[56];
 } Node;
 
-static uint64_t scramble(uint64_t value)
-{
-    value ^= value << 13;
-    value ^= value >> 7;
-    return value ^ value << 17;
-}
-
 /* Sattolo's shuffle: one cycle through all nodes, in an order that no prefetcher can follow. */
 __attribute__((noinline)) static void link_nodes(Node *nodes, size_t count)
 {
@@ -34,8 +27,8 @@ __attribute__((noinline)) static void link_nodes(Node *nodes, size_t count)
     for (size_t i = 0; i < count; i++)
         nodes[i].next = &nodes[i];
     for (size_t i = count - 1; i > 0; i--) {
-        random = scramble(random);
-        Node *other = &nodes[random % i];
+        random = random * 6364136223846793005U + 1;
+        Node *other = &nodes[(random >> 32) % i];
         Node *next = nodes[i].next;
         nodes[i].next = other->next;
         other->next = next;
@@ -51,8 +44,11 @@ __attribute__((noinline)) static const Node *chase(const Node *node)
 
 __attribute__((noinline)) static uint64_t checksum(uint64_t sum)
 {
-    for (int step = 0; step < CHECKSUM_STEPS; step++)
-        sum = scramble(sum);
+    for (int step = 0; step < CHECKSUM_STEPS; step++) {
+        sum ^= sum << 13;
+        sum ^= sum >> 7;
+        sum ^= sum << 17;
+    }
     return sum;
 }
 

@@ -1,0 +1,33 @@
+/* The cache model: addresses in; misses, evictions and their causes out.
+ *
+ * Two levels, least recently used, indexed by virtual address, with no prefetcher. The second holds code as
+ * well as data. Beside each level runs a fully associative cache of its size, to tell conflicts from other
+ * misses, and beside the second a copy whose pages are placed at random, as an operating system's are. */
+#pragma once
+
+#include "cache/geometry.h"
+
+typedef struct {
+    uint64_t victim; /* line */
+    uint64_t stay;   /* the victim's, in data accesses */
+    uint32_t set;
+    bool evicts;
+    bool conflict;
+    bool physical; /* a conflict that random placement does not cure */
+} CacheMiss;
+
+typedef struct CacheModel CacheModel;
+
+CacheModel *cache_model_new(const CacheGeometry *geometry);
+void cache_model_free(CacheModel *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CacheModel, cache_model_free)
+
+/* Reads or writes a line, which is an address over CACHE_LINE_BYTES. Returns how many levels missed, and
+ * describes those misses. */
+unsigned cache_model_access(CacheModel *model, uint64_t line, CacheMiss misses[LEVEL_COUNT]);
+void cache_model_fetch_code(CacheModel *model, uint64_t line);
+
+/* Says that accesses went by unseen, so that the present contents are a guess. */
+void cache_model_skip(CacheModel *model);
+/* How many data accesses so far had an outcome that rested on such a guess. */
+uint64_t cache_model_unsure(const CacheModel *model, CacheLevel level);

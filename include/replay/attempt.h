@@ -1,0 +1,29 @@
+/* One attempt at a window: stop the thread, have the helper explore, let the thread go and time it. */
+#pragma once
+
+#include "collect/window.h"
+#include "replay/helpers.h"
+#include "replay/tracer.h"
+
+typedef struct {
+    Tracee thread;
+    HelperLink *helper;
+    bool launched;
+    bool has_perf;
+    uint64_t sample_cost_ns;
+    uint64_t delay_ns; /* of the thread's own time, before the stop */
+    uint64_t most_pause_ns;
+    uint32_t most_picks;
+} AttemptPlan;
+
+typedef struct {
+    bool thread_ran; /* false: it slept or ended, and there is nothing to report */
+    uint64_t stopped_at_ns;
+    uint64_t cost_ns;   /* what the target lost */
+    GByteArray *window; /* a WindowRecord; the caller frees it */
+} AttemptResult;
+
+AttemptResult attempt_window(const AttemptPlan *plan);
+
+/* The record of a window that came to nothing. */
+GByteArray *attempt_failure(WindowOutcome outcome);

@@ -1,0 +1,20 @@
+/* Feeds traces to the cache model, and notes which instructions miss, inside which calls. */
+#pragma once
+
+#include "collect/window.h"
+
+typedef struct Simulation Simulation;
+
+Simulation *simulation_new(const CacheGeometry *geometry);
+void simulation_free(Simulation *simulation);
+
+/* Starts a window. The caches keep what the last one left in them. */
+void simulation_begin(Simulation *simulation, uint64_t sp);
+/* Drops what has been counted, which then has only warmed the caches. */
+void simulation_restart_counts(Simulation *simulation);
+
+/* Whole blocks of a trace. */
+void simulation_feed(Simulation *simulation, const uint64_t *words, size_t count);
+
+/* Appends picks, at most `most` of each kind, and returns their calls. Sets the record's unsure counts. */
+GArray *simulation_end(Simulation *simulation, uint32_t most, GArray *picks, WindowRecord *record);

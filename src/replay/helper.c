@@ -1,0 +1,168 @@
+/* A window is run three times on one copy of its memory: during the pause, to find and copy its pages; then
+ * to find the real thread's snapshots in it; and last through the cache model. */
+#include "replay/helper.h"
+
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "replay/channel.h"
+#include "replay/confine.h"
+#include "replay/simulation.h"
+
+typedef struct {
+    int socket;
+    Mirror *mirror;
+    Runner *runner;
+    Simulation *simulation;
+    /* The window under way. */
+    bool started;
+    Registers first_registers;
+    uint8_t *stack;
+    size_t stack_bytes;
+    ThreadState start; /* of its last stretch */
+    RunResult explored;
+    /* The part of that stretch to count, and how far the simulation has come. */
+    uint64_t count_from, count_to, position;
+} Helper;
+
+static bool prepare(Helper *helper)
+{
+    bool code_changed;
+    Readiness readiness = {.target_exists = mirror_prepare(helper->mirror, &code_changed)};
+    runner_prepare(helper->runner, code_changed);
+    helper->started = false;
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    readiness.resident_bytes = (uint64_t)usage.ru_maxrss << 10;
+    readiness.cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    return channel_send(helper->socket, &readiness, sizeof readiness, NULL, 0);
+}
+
+static void start_window(Helper *helper)
+{
+    const uint64_t sp = helper->start.general.rsp;
+    helper->started = true;
+    helper->first_registers = thread_state_registers(&helper->start.general);
+    helper->stack_bytes =
+        mirror_read(helper->mirror, sp, helper->stack,
+                    MIN(mirror_bytes_mapped_at(helper->mirror, sp), WINDOW_MOST_STACK_BYTES));
+    simulation_begin(helper->simulation, sp);
+}
+
+static bool explore(Helper *helper, const HelperRequest *request)
+{
+    helper->start = request->explore.state;
+    mirror_open(helper->mirror);
+    if (helper->started)
+        runner_prepare(helper->runner, false);
+    else
+        start_window(helper);
+    helper->explored =
+        runner_run(helper->runner, &helper->start, &(RunPlan){.deadline_ns = request->explore.deadline_ns});
+    mirror_freeze(helper->mirror);
+    const Exploration exploration = {helper->explored.end, helper->explored.words,
+                                     mirror_page_count(helper->mirror), runner_registers(helper->runner)};
+    return channel_send(helper->socket, &exploration, sizeof exploration, NULL, 0);
+}
+
+static bool simulate_trace(void *listener, const uint64_t *words, size_t count)
+{
+    Helper *helper = listener;
+    const uint64_t start = helper->position, end = MIN(start + count, helper->count_to);
+    const uint64_t warm_end = CLAMP(helper->count_from, start, end);
+    simulation_feed(helper->simulation, words, warm_end - start);
+    if (warm_end > start && warm_end == helper->count_from)
+        simulation_restart_counts(helper->simulation);
+    simulation_feed(helper->simulation, words + (warm_end - start), end - warm_end);
+    helper->position = end;
+    return end < helper->count_to;
+}
+
+static void simulate(Helper *helper, uint64_t count_from, uint64_t count_to)
+{
+    helper->count_from = count_from;
+    helper->count_to = count_to;
+    helper->position = 0;
+    mirror_rewind(helper->mirror);
+    runner_run(helper->runner, &helper->start, &(RunPlan){.trace = simulate_trace, .listener = helper});
+}
+
+static bool send_failure(const Helper *helper, WindowOutcome outcome)
+{
+    const WindowRecord record = {.bytes = sizeof record, .outcome = outcome};
+    return channel_send(helper->socket, &record, sizeof record, NULL, 0);
+}
+
+static bool send_counts(Helper *helper, uint64_t duration_ns, const Snapshot *snapshots,
+                        size_t snapshot_count, uint32_t most_picks)
+{
+    g_autoptr(GArray) picks = g_array_new(FALSE, FALSE, sizeof(WindowPick));
+    for (size_t i = 0; i < snapshot_count; i++) {
+        const WindowPick pick = {.ip = snapshots[i].registers.value[REGISTER_IP],
+                                 .weight = (uint32_t)(duration_ns / snapshot_count),
+                                 .kind = PICK_TIME};
+        g_array_append_val(picks, pick);
+    }
+    WindowRecord record = {.duration_ns = duration_ns, .registers = helper->first_registers};
+    g_autoptr(GArray) calls = simulation_end(helper->simulation, most_picks, picks, &record);
+    record.pick_count = picks->len;
+    record.call_count = calls->len;
+    record.stack_bytes = (uint32_t)helper->stack_bytes;
+    record.bytes = window_record_bytes(picks->len, calls->len, helper->stack_bytes);
+
+    g_autoptr(GByteArray) body = g_byte_array_new();
+    g_byte_array_append(body, (const guint8 *)picks->data, picks->len * (guint)sizeof(WindowPick));
+    g_byte_array_append(body, (const guint8 *)calls->data, calls->len * (guint)sizeof(WindowCall));
+    g_byte_array_append(body, helper->stack, record.stack_bytes);
+    return channel_send(helper->socket, &record, sizeof record, body->data, body->len);
+}
+
+static bool finish(Helper *helper, const HelperRequest *request)
+{
+    const Snapshot *snapshots = request->finish.snapshots;
+    const Stretch stretch = match_snapshots(helper->runner, helper->mirror, &helper->start, &helper->explored,
+                                            snapshots, request->finish.snapshot_count);
+    if (stretch.outcome != WINDOW_CONFIRMED)
+        return send_failure(helper, stretch.outcome);
+    simulate(helper, stretch.first.position, stretch.last.position);
+    const Snapshot *first = &snapshots[stretch.first.snapshot], *last = &snapshots[stretch.last.snapshot];
+    return send_counts(helper, last->elapsed_ns - first->elapsed_ns, first, (size_t)(last - first) + 1,
+                       request->finish.most_picks);
+}
+
+static bool serve(Helper *helper, const HelperRequest *request)
+{
+    switch (request->kind) {
+    case HELPER_PREPARE:
+        return prepare(helper);
+    case HELPER_EXPLORE:
+        return explore(helper, request);
+    case HELPER_LINK:
+        simulate(helper, 0, helper->explored.words);
+        if (request->link.only_warms)
+            simulation_restart_counts(helper->simulation);
+        return true;
+    case HELPER_FINISH:
+        return finish(helper, request);
+    default:
+        return send_counts(helper, request->finish.chain_ns, request->finish.snapshots,
+                           request->finish.snapshot_count, request->finish.most_picks);
+    }
+}
+
+int helper_serve(int socket, int memory_fd, int maps_fd, const CacheGeometry *geometry)
+{
+    static Helper helper;
+    helper.socket = socket;
+    helper.mirror = mirror_new(memory_fd, maps_fd);
+    helper.runner = helper.mirror ? runner_new(helper.mirror) : NULL;
+    helper.simulation = simulation_new(geometry);
+    helper.stack = g_malloc(WINDOW_MOST_STACK_BYTES);
+    if (!helper.runner || !confine_process())
+        return ERROR_FAILED;
+    g_autoptr(GByteArray) message = g_byte_array_sized_new(sizeof(HelperRequest));
+    while (channel_receive(socket, message, CHANNEL_NO_DEADLINE) &&
+           serve(&helper, (const HelperRequest *)message->data))
+        ;
+    return 0;
+}

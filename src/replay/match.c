@@ -1,0 +1,142 @@
+#include "replay/match.h"
+
+#include <glib.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    /* Each meeting leaves translated code, which is slow. A state that recurs this often tells nothing. */
+    MOST_MEETINGS = 2000,
+    /* Where a clock was read, what came of it lingers in a few registers and words of the stack. */
+    MOST_STALE_REGISTERS = 4,
+    MOST_STALE_VALUES = 10,
+    NO_MATCH = 1000,
+};
+
+typedef struct {
+    size_t snapshot;
+    unsigned meetings;
+    unsigned least_difference, ties;
+    uint64_t position;
+} Search;
+
+typedef struct {
+    Mirror *mirror;
+    const Snapshot *snapshots;
+    Probe probes[MOST_PROBES];
+    Search searches[MOST_PROBES];
+    size_t count;
+    uint64_t words, most_words;
+} Matcher;
+
+static bool count_trace(void *listener, G_GNUC_UNUSED const uint64_t *words, size_t count)
+{
+    Matcher *matcher = listener;
+    matcher->words += count;
+    return matcher->words < matcher->most_words;
+}
+
+static unsigned difference(const Matcher *matcher, const Snapshot *snapshot, const Registers *registers,
+                           bool exact)
+{
+    unsigned different = 0;
+    for (Register reg = 0; reg < REGISTER_COUNT; reg++)
+        different += registers->value[reg] != snapshot->registers.value[reg];
+    if (different > (exact ? 0 : MOST_STALE_REGISTERS))
+        return NO_MATCH;
+    uint64_t stack[SNAPSHOT_STACK_WORDS];
+    const size_t bytes = mirror_read(matcher->mirror, registers->value[REGISTER_SP], stack,
+                                     snapshot->stack_words * sizeof *stack);
+    for (size_t i = 0; i < bytes / sizeof *stack; i++)
+        different += stack[i] != snapshot->stack[i];
+    return different > (exact ? 0 : MOST_STALE_VALUES) ? NO_MATCH : different;
+}
+
+static bool meet(void *listener, size_t probe, const Registers *registers, uint64_t position)
+{
+    Matcher *matcher = listener;
+    Search *search = &matcher->searches[probe];
+    const unsigned different =
+        difference(matcher, &matcher->snapshots[search->snapshot], registers, matcher->probes[probe].exact);
+    if (different < search->least_difference) {
+        search->least_difference = different;
+        search->position = position;
+        search->ties = 0;
+    } else if (different == search->least_difference && different != NO_MATCH) {
+        search->ties++;
+    }
+    if (++search->meetings < MOST_MEETINGS)
+        return true;
+    search->ties++;
+    return false;
+}
+
+/* How many of the snapshots fall inside the window is not known, so they are tried at growing distances. */
+static void choose_probes(Matcher *matcher, size_t snapshot_count, bool exact)
+{
+    for (size_t snapshot = 0; snapshot < snapshot_count && matcher->count < MOST_PROBES;
+         snapshot += 1 + snapshot / 4) {
+        matcher->probes[matcher->count] = (Probe){matcher->snapshots[snapshot].registers, exact};
+        matcher->searches[matcher->count++] = (Search){.snapshot = snapshot, .least_difference = NO_MATCH};
+    }
+}
+
+static WindowOutcome explain_failure(const RunResult *explored, size_t met, size_t tied)
+{
+    if (tied >= 2)
+        return WINDOW_AMBIGUOUS;
+    if (explored->end == END_SYSTEM_CALL)
+        return WINDOW_SYSTEM_CALL;
+    if (explored->end == END_UNSUPPORTED)
+        return WINDOW_UNSUPPORTED;
+    return met + tied > 0 ? WINDOW_TOO_SHORT : WINDOW_DIVERGED;
+}
+
+Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start, const RunResult *explored,
+                        const Snapshot *snapshots, size_t count)
+{
+    Matcher matcher = {.mirror = mirror, .snapshots = snapshots, .most_words = explored->words};
+    choose_probes(&matcher, count, !explored->unrepeatable);
+    mirror_rewind(mirror);
+    runner_run(runner, start, &(RunPlan){count_trace, meet, &matcher, matcher.probes, matcher.count, 0});
+
+    Moment moments[MOST_PROBES];
+    size_t met = 0, tied = 0, missed = 0;
+    char line[1024];
+    int n = 0;
+    for (size_t i = 0; i < matcher.count; i++) {
+        const Search *search = &matcher.searches[i];
+        if (search->least_difference != NO_MATCH)
+            n += sprintf(line + n, " %lu:%lu%s", snapshots[search->snapshot].elapsed_ns / 1000,
+                         search->position / 1000, search->ties ? "?" : "");
+    }
+    char out[1400];
+    if (getenv("HM_LOG"))
+        (void)!write(2, out,
+                     (size_t)sprintf(out, "M end %d words %lu taint %d snaps %zu pages %zu |%.*s\n",
+                                     explored->end, explored->words / 1000, explored->unrepeatable, count,
+                                     mirror_page_count(mirror), n, line));
+    /* Whatever matches after two snapshots have not, or out of order, is the state recurring by chance. */
+    for (size_t i = 0; i < matcher.count && missed < 2; i++) {
+        const Search *search = &matcher.searches[i];
+        if (search->ties > 0)
+            tied++;
+        else if (search->least_difference == NO_MATCH)
+            missed++;
+        else if (met > 0 && search->position <= moments[met - 1].position)
+            break;
+        else
+            moments[met++] = (Moment){search->snapshot, search->position};
+    }
+    if (met < 2)
+        return (Stretch){.outcome = explain_failure(explored, met, tied)};
+
+    const Moment last = moments[met - 1];
+    size_t first = 0;
+    const double warm = getenv("HM_WARM") ? atof(getenv("HM_WARM")) : 0.33;
+    while (first < met - 2 && (double)snapshots[moments[first].snapshot].elapsed_ns <
+                                  warm * (double)snapshots[last.snapshot].elapsed_ns)
+        first++;
+    return (Stretch){WINDOW_CONFIRMED, moments[first], last};
+}

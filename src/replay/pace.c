@@ -1,0 +1,46 @@
+#include "replay/pace.h"
+
+#include <glib.h>
+#include <math.h>
+
+#include "base/clock.h"
+
+#define DEFAULT_BUDGET 0.05
+/* The rest of the budget is for what cannot be counted: time samples, and caches to fill again. */
+#define COUNTED_PART 0.55
+/* A launched command may be short, so it pays this much more, most of it in its first seconds. */
+#define EARLY_EXTRA_NS (1.2 * NS_PER_SECOND)
+#define EARLY_TIME_NS (3.0 * NS_PER_SECOND)
+/* So that attempts which cost the target nothing do not run without a break. */
+#define LEAST_COST_NS NS_PER_MS
+/* What an idle spell may save up. */
+#define MOST_CREDIT_NS (20 * NS_PER_MS)
+
+Pace pace_new(double budget, bool launched)
+{
+    const double lost = MIN(budget > 0 ? budget : DEFAULT_BUDGET, 0.99);
+    const double counted = lost - (1 - COUNTED_PART) * MIN(lost, DEFAULT_BUDGET);
+    return (Pace){.share = counted / (1 - lost), .extra_ns = launched && budget <= 0 ? EARLY_EXTRA_NS : 0};
+}
+
+static double early_part_left(const Pace *pace)
+{
+    return exp(-(double)pace->run_ns / EARLY_TIME_NS);
+}
+
+static double allowed_ns(const Pace *pace)
+{
+    return pace->share * (double)pace->run_ns + pace->extra_ns * (1 - early_part_left(pace));
+}
+
+uint64_t pace_wait_ns(const Pace *pace)
+{
+    const double rate = pace->share + pace->extra_ns / EARLY_TIME_NS * early_part_left(pace);
+    return (uint64_t)(MAX((double)pace->spent_ns - allowed_ns(pace), 0) / rate);
+}
+
+void pace_spend(Pace *pace, uint64_t cost_ns)
+{
+    pace->spent_ns = (uint64_t)MAX((double)pace->spent_ns, allowed_ns(pace) - MOST_CREDIT_NS) +
+                     MAX(cost_ns, LEAST_COST_NS);
+}

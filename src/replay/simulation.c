@@ -1,0 +1,163 @@
+#include "replay/simulation.h"
+
+#include "cache/model.h"
+#include "replay/calls.h"
+#include "replay/picker.h"
+#include "replay/runner.h"
+
+enum {
+    RECENT_MISSES = 64,
+    STRIDE_SLOTS = 1024,
+};
+
+/* What tells a miss's pattern. */
+typedef struct {
+    uint64_t recent_lines[RECENT_MISSES];
+    struct {
+        uint64_t address, step;
+    } by_instruction[STRIDE_SLOTS];
+} MissHistory;
+
+struct Simulation {
+    CacheModel *model;
+    GRand *random;
+    Calls calls;
+    uint64_t code_line;
+    uint64_t unsure_before[LEVEL_COUNT];
+    MissHistory histories[LEVEL_COUNT];
+    Picker pickers[PICK_INSTRUCTION + 1];
+};
+
+Simulation *simulation_new(const CacheGeometry *geometry)
+{
+    Simulation *simulation = g_new0(Simulation, 1);
+    simulation->model = cache_model_new(geometry);
+    simulation->random = g_rand_new_with_seed(g_random_int());
+    calls_init(&simulation->calls);
+    return simulation;
+}
+
+void simulation_free(Simulation *simulation)
+{
+    cache_model_free(simulation->model);
+    g_rand_free(simulation->random);
+    calls_deinit(&simulation->calls);
+    g_free(simulation);
+}
+
+void simulation_begin(Simulation *simulation, uint64_t sp)
+{
+    cache_model_skip(simulation->model);
+    calls_reset(&simulation->calls, sp);
+    simulation_restart_counts(simulation);
+}
+
+void simulation_restart_counts(Simulation *simulation)
+{
+    for (size_t kind = 0; kind < G_N_ELEMENTS(simulation->pickers); kind++)
+        picker_reset(&simulation->pickers[kind], simulation->random);
+    for (CacheLevel level = 0; level < LEVEL_COUNT; level++)
+        simulation->unsure_before[level] = cache_model_unsure(simulation->model, level);
+}
+
+static MissTraits follow_pattern(MissHistory *history, uint64_t ip, uint64_t address, uint32_t *stride)
+{
+    const uint64_t line = address / CACHE_LINE_BYTES;
+    const bool adjacent = history->recent_lines[(line - 1) % RECENT_MISSES] == line - 1 ||
+                          history->recent_lines[(line + 1) % RECENT_MISSES] == line + 1;
+    history->recent_lines[line % RECENT_MISSES] = line;
+    typeof(history->by_instruction[0]) *last = &history->by_instruction[ip % STRIDE_SLOTS];
+    const uint64_t step = address - last->address, distance = MIN(step, -step);
+    const bool repeats = step == last->step && distance <= UINT32_MAX;
+    last->address = address;
+    last->step = step;
+    *stride = (uint32_t)distance;
+    if (repeats && distance > 4 * CACHE_LINE_BYTES)
+        return MISS_STRIDED;
+    return adjacent || (repeats && distance <= CACHE_LINE_BYTES) ? MISS_SEQUENTIAL
+           : repeats                                             ? MISS_STRIDED
+                                                                 : 0;
+}
+
+static void note_miss(Simulation *simulation, CacheLevel level, const CacheMiss *miss, uint64_t ip,
+                      uint64_t address)
+{
+    uint32_t stride;
+    const MissTraits pattern = follow_pattern(&simulation->histories[level], ip, address, &stride);
+    Picker *picker = &simulation->pickers[level];
+    picker_count(picker, 1);
+    if (!picker_is_due(picker))
+        return;
+    const WindowPick pick = {
+        .ip = ip,
+        .data_address = address,
+        .victim_address = miss->evicts ? miss->victim * CACHE_LINE_BYTES : 0,
+        .stay = miss->stay,
+        .call = simulation->calls.current,
+        .stride = stride,
+        .set = miss->set,
+        .kind = level,
+        .traits = pattern | (miss->evicts ? MISS_EVICTS : 0) | (miss->conflict ? MISS_CONFLICT : 0) |
+                  (miss->physical ? MISS_PHYSICAL : 0),
+    };
+    picker_keep(picker, &pick);
+}
+
+/* An access across two lines misses a level at most once. */
+static inline void access_memory(Simulation *simulation, uint64_t ip, uint64_t address, unsigned last_byte)
+{
+    CacheMiss misses[LEVEL_COUNT];
+    CacheLevel noted = 0;
+    for (uint64_t line = address / CACHE_LINE_BYTES; line <= (address + last_byte) / CACHE_LINE_BYTES; line++)
+        for (const unsigned missed = cache_model_access(simulation->model, line, misses); noted < missed;
+             noted++)
+            note_miss(simulation, noted, &misses[noted], ip, MAX(address, line * CACHE_LINE_BYTES));
+}
+
+static inline void run_instructions(Simulation *simulation, const Block *block, unsigned count)
+{
+    const uint64_t last_line = (block->address + block->bytes - 1) / CACHE_LINE_BYTES;
+    for (uint64_t line = block->address / CACHE_LINE_BYTES; line <= last_line; line++)
+        if (line != simulation->code_line)
+            cache_model_fetch_code(simulation->model, simulation->code_line = line);
+
+    Picker *picker = &simulation->pickers[PICK_INSTRUCTION];
+    for (picker_count(picker, count); picker_is_due(picker);) {
+        const uint64_t ip = block->address + block->instruction_offsets[count + picker->countdown];
+        picker_keep(picker,
+                    &(WindowPick){.ip = ip, .call = simulation->calls.current, .kind = PICK_INSTRUCTION});
+    }
+}
+
+void simulation_feed(Simulation *simulation, const uint64_t *words, size_t count)
+{
+    for (const uint64_t *end = words + count; words < end;) {
+        const Block *block = (const Block *)*words++;
+        if (block->kind == BLOCK_EMULATED) {
+            EmulatedHead head;
+            memcpy(&head, words++, sizeof head);
+            run_instructions(simulation, block, head.finished);
+            for (uint32_t i = 0; i < head.access_count; i++)
+                access_memory(simulation, block->address, *words++, 0);
+            continue;
+        }
+        run_instructions(simulation, block, block->instruction_count);
+        for (unsigned i = 0; i < block->access_count; i++)
+            access_memory(simulation, block->address + block->accesses[i].offset, *words++,
+                          block->accesses[i].last_byte);
+        if (block->kind == BLOCK_CALL)
+            calls_enter(&simulation->calls, block->address + block->bytes - 1, words[-1]);
+        else if (block->kind == BLOCK_RETURN)
+            calls_return(&simulation->calls, words[-1]);
+    }
+}
+
+GArray *simulation_end(Simulation *simulation, uint32_t most, GArray *picks, WindowRecord *record)
+{
+    for (size_t kind = 0; kind < G_N_ELEMENTS(simulation->pickers); kind++)
+        picker_choose(&simulation->pickers[kind], most, picks);
+    for (CacheLevel level = 0; level < LEVEL_COUNT; level++)
+        record->unsure[level] =
+            (uint32_t)(cache_model_unsure(simulation->model, level) - simulation->unsure_before[level]);
+    return calls_extract(&simulation->calls, picks);
+}

@@ -1,0 +1,156 @@
+#include "replay/watch.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "sample/decode.h"
+#include "sample/ring.h"
+
+enum {
+    RING_BYTES = 32 << 10,
+    COST_SAMPLES = 31,
+};
+#define COST_PERIOD_NS (100 * NS_PER_US)
+/* From a sample to the switch that it causes. Longer, and the thread may have gone on into a system call. */
+#define MOST_SWITCH_DELAY_NS (20 * NS_PER_US)
+
+struct Watch {
+    struct perf_event_attr attr;
+    int fd;
+    Ring ring;
+    uint64_t period_ns, last_sample_ns;
+    WatchNews news;
+    Snapshot snapshots[MOST_SNAPSHOTS];
+};
+
+/* All of a sample without a snapshot, and all of a switch. */
+typedef struct {
+    struct perf_event_header header;
+    uint64_t time_ns;
+    uint32_t cpu;
+} Stamp;
+
+Watch *watch_new(pid_t tid, bool snapshots)
+{
+    Watch *watch = g_new0(Watch, 1);
+    watch->attr = (struct perf_event_attr){
+        .size = sizeof watch->attr,
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_TASK_CLOCK,
+        .sample_period = NS_PER_SECOND,
+        .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+                       (snapshots ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0),
+        .sample_regs_user = snapshots ? decode_register_mask() : 0,
+        .sample_stack_user = snapshots ? sizeof watch->snapshots->stack : 0,
+        .disabled = true,
+        .exclude_kernel = true,
+        .context_switch = !snapshots,
+        .sample_id_all = true,
+        .watermark = snapshots,
+        .wakeup_events = snapshots ? RING_BYTES : 1,
+    };
+    watch->fd = (int)syscall(SYS_perf_event_open, &watch->attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (watch->fd < 0 || !ring_map(&watch->ring, watch->fd, snapshots ? RING_BYTES : RING_BYTES / 4))
+        g_clear_pointer(&watch, watch_free);
+    return watch;
+}
+
+void watch_free(Watch *watch)
+{
+    if (!watch)
+        return;
+    ring_unmap(&watch->ring);
+    close(watch->fd);
+    g_free(watch);
+}
+
+bool watch_start(Watch *watch, uint64_t period_ns, unsigned limit)
+{
+    watch->period_ns = period_ns;
+    return ioctl(watch->fd, PERF_EVENT_IOC_PERIOD, &period_ns) == 0 &&
+           ioctl(watch->fd, limit ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE, limit) == 0;
+}
+
+int watch_fd(const Watch *watch)
+{
+    return watch->fd;
+}
+
+static void keep_snapshot(Watch *watch, const struct perf_event_header *header)
+{
+    Record record;
+    DecodeScratch scratch;
+    if (watch->news.samples >= MOST_SNAPSHOTS || !decode_record(&watch->attr, header, &record, &scratch))
+        return;
+    const UserState *user = &record.sample.user;
+    Snapshot *snapshot = &watch->snapshots[watch->news.samples];
+    snapshot->registers = user->registers;
+    snapshot->stack_words = (uint32_t)MIN(user->stack_bytes / sizeof(uint64_t), SNAPSHOT_STACK_WORDS);
+    if (snapshot->stack_words > 0)
+        memcpy(snapshot->stack, user->stack, snapshot->stack_words * sizeof(uint64_t));
+}
+
+static void take_record(void *visitor, const struct perf_event_header *header)
+{
+    Watch *watch = visitor;
+    const Stamp *stamp = (const Stamp *)header;
+    const unsigned preempting = PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+    watch->news.preempted = header->type == PERF_RECORD_SWITCH && (header->misc & preempting) == preempting &&
+                            stamp->time_ns - watch->last_sample_ns <= MOST_SWITCH_DELAY_NS;
+    if (getenv("HM_LOG2") && header->type == PERF_RECORD_SWITCH)
+        g_printerr("sw %x %lu\n", header->misc, stamp->time_ns - watch->last_sample_ns);
+    watch->last_sample_ns = 0;
+    if (header->type != PERF_RECORD_SAMPLE)
+        return;
+    if (watch->attr.sample_regs_user)
+        keep_snapshot(watch, header);
+    watch->last_sample_ns = stamp->time_ns;
+    watch->news.cpu = (int)stamp->cpu;
+    watch->news.samples++;
+}
+
+WatchNews watch_read(Watch *watch)
+{
+    ring_drain(&watch->ring, take_record, watch);
+    return watch->news;
+}
+
+size_t watch_snapshots(Watch *watch, uint64_t cost_ns, Snapshot snapshots[MOST_SNAPSHOTS])
+{
+    const size_t count = MIN(watch_read(watch).samples, MOST_SNAPSHOTS);
+    for (size_t i = 0; i < count; i++) {
+        snapshots[i] = watch->snapshots[i];
+        snapshots[i].elapsed_ns = (i + 1) * (watch->period_ns - cost_ns);
+    }
+    return count;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+/* A loop that reads the clock sees each sample as a gap. */
+uint64_t watch_measure_cost(void)
+{
+    g_autoptr(Watch) watch = watch_new(0, true);
+    if (!watch || !watch_start(watch, COST_PERIOD_NS, COST_SAMPLES + 2))
+        return 0;
+    uint64_t gaps[COST_SAMPLES], before = clock_now_ns(), previous_gap = 0;
+    const uint64_t deadline_ns = before + 100 * NS_PER_MS;
+    const volatile __u64 *head = &watch->ring.page->data_head;
+    size_t count = 0;
+    for (uint64_t seen = *head; count < COST_SAMPLES && before < deadline_ns;) {
+        const uint64_t written = *head, now = clock_now_ns(), gap = now - before;
+        if (written != seen)
+            gaps[count++] = MAX(gap, previous_gap);
+        seen = written;
+        previous_gap = gap;
+        before = now;
+    }
+    qsort(gaps, count, sizeof *gaps, by_value);
+    return count ? gaps[count / 2] : 0;
+}
