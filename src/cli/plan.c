@@ -18,7 +18,8 @@ bool plan_check_options(const RecordOptions *options, GError **error)
 {
     const char *needs_command = options->repeat                     ? "--repeat"
                                 : options->no_multiplex             ? "--no-multiplex"
-                                : options->cold                     ? "--cold"
+                                : options->objects ? "--objects"
+ : options->cold                     ? "--cold"
                                 : options->engines == ENGINE_EXACT ? "--engine exact"
                                                                    : NULL;
     const bool whole_cpus = options->all_cpus || options->cpus;

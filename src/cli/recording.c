@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "cli/exact.h"
 #include "cli/ingest.h"
+#include "collect/heap.h"
 #include "replay/replay.h"
 #include "sample/process.h"
 
@@ -117,6 +118,10 @@ static bool prepare_command(Recording *recording, GError **error)
     config.arguments = recording->exact ? exact_arguments(recording->exact) : recording->plan->options->command;
     if (!config.arguments)
         return true;
+    g_auto(GStrv) environment = recording->plan->options->objects ? heap_environment(error) : NULL;
+    if (recording->plan->options->objects && !environment)
+        return false;
+    config.environment = environment;
     config.become_ancestor = recording->replay ? replay_become_tracer : NULL;
     config.ancestor_argument = recording->replay;
     recording->launch = launch_prepare(&config, error);

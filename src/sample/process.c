@@ -37,23 +37,36 @@ static void add_once(GArray *family, GHashTable *seen, pid_t pid)
         g_array_append_val(family, pid);
 }
 
+/* Lists of children by their parent's pid. Many kernels are built without /proc/PID/task/TID/children. */
+static GHashTable *read_children(void)
+{
+    GHashTable *children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    g_autoptr(GArray) pids = process_threads(0);
+    for (guint i = 0; i < pids->len; i++) {
+        const pid_t pid = g_array_index(pids, pid_t, i);
+        g_autofree char *stat = read_entry(pid, "stat", NULL);
+        const char *name_end = stat ? strrchr(stat, ')') : NULL;
+        if (!name_end || strlen(name_end) < strlen(") S "))
+            continue;
+        gpointer parent = GINT_TO_POINTER(strtol(name_end + strlen(") S "), NULL, 10));
+        if (!g_hash_table_contains(children, parent))
+            g_hash_table_insert(children, parent, g_array_new(FALSE, FALSE, sizeof pid));
+        g_array_append_val(g_hash_table_lookup(children, parent), pid);
+    }
+    return children;
+}
+
 GArray *process_families(const pid_t *pids, size_t count)
 {
     GArray *family = g_array_new(FALSE, FALSE, sizeof(pid_t));
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) children = read_children(), seen = g_hash_table_new(NULL, NULL);
     g_hash_table_add(seen, GINT_TO_POINTER(getpid()));
     for (size_t i = 0; i < count; i++)
         add_once(family, seen, pids[i]);
     for (guint next = 0; next < family->len; next++) {
-        const pid_t pid = g_array_index(family, pid_t, next);
-        g_autoptr(GArray) threads = process_threads(pid);
-        for (guint i = 0; i < threads->len; i++) {
-            g_autofree char *name = g_strdup_printf("task/%d/children", g_array_index(threads, pid_t, i));
-            g_autofree char *children = read_entry(pid, name, NULL);
-            char *rest = children;
-            for (pid_t child; rest && (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
-                add_once(family, seen, child);
-        }
+        const GArray *own = g_hash_table_lookup(children, GINT_TO_POINTER(g_array_index(family, pid_t, next)));
+        for (guint i = 0; own && i < own->len; i++)
+            add_once(family, seen, g_array_index(own, pid_t, i));
     }
     return family;
 }
