@@ -8,6 +8,7 @@
 typedef struct {
     bool (*recognise)(const ImportFile *start); /* given only the start of a long file */
     bool (*import)(Profile *profile, const ImportFile *file, GError **error);
+    bool binary;
 } Importer;
 
 extern const Importer perf_importer, callgrind_importer, vtune_importer, folded_importer;

@@ -46,7 +46,7 @@ static bool recognise(const ImportFile *start)
 {
     g_auto(Lines) lines = lines_of(start);
     for (const char *line; (line = lines_next(&lines));)
-        if (g_str_has_prefix(line, "events:") && !strchr(line, ';'))
+        if (g_str_has_prefix(line, "events: ") && !strchr(line, ';'))
             return true;
     return false;
 }
@@ -392,4 +392,4 @@ static bool import(Profile *profile, const ImportFile *file, GError **error)
     return callgrind_import_into(profile, import_add_run(profile, "Valgrind"), file, NULL, error);
 }
 
-const Importer callgrind_importer = {recognise, import};
+const Importer callgrind_importer = {recognise, import, .binary = false};

@@ -43,7 +43,7 @@ static bool recognise(const ImportFile *start)
         stacks += !count || count == line ? 0 : nested ? 4 : 1;
         others += !count;
     }
-    return stacks > others * 2 && !memchr(start->bytes, '\0', start->length);
+    return stacks > others * 2;
 }
 
 static LocationId locate(Folded *folded, const char *name)
@@ -148,4 +148,4 @@ static bool import(Profile *profile, const ImportFile *file, GError **error)
     return add_lines(&(Folded){profile, locations, previous, frames, 0, false}, file, error);
 }
 
-const Importer folded_importer = {recognise, import};
+const Importer folded_importer = {recognise, import, .binary = false};

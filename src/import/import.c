@@ -25,8 +25,9 @@ bool import_file(Profile *profile, const ImportFile *file, GError **error)
     if (text.length == 0)
         return error_fail(error, "%s is empty", file->name);
     const ImportFile start = {file->name, text.bytes, MIN(text.length, RECOGNISED_BYTES), NULL, false};
+    const bool binary = memchr(start.bytes, '\0', start.length);
     for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
-        if (importers[i]->recognise(&start))
+        if (importers[i]->binary == binary && importers[i]->recognise(&start))
             return importers[i]->import(profile, &text, error);
     return error_fail(error,
                       "%s is not a recording; hotmiss opens its sessions, perf.data and, as UTF-8 text, "

@@ -175,4 +175,4 @@ static bool import(Profile *profile, const ImportFile *file, GError **error)
     return imported;
 }
 
-const Importer perf_importer = {recognise, import};
+const Importer perf_importer = {recognise, import, .binary = true};

@@ -242,4 +242,4 @@ static bool import(Profile *profile, const ImportFile *file, GError **error)
     return !report.error;
 }
 
-const Importer vtune_importer = {recognise, import};
+const Importer vtune_importer = {recognise, import, .binary = false};

@@ -1,7 +1,8 @@
 # make install, make uninstall   under PREFIX, and DESTDIR if that is set
-# make deb                       $(BUILD)/hotmiss_VERSION_amd64.deb
-# make bundle                    $(BUILD)/hotmiss-VERSION-x86_64.tar.gz, with every library inside
+# make deb                       $(PACKED)/hotmiss_VERSION_amd64.deb
+# make bundle                    $(PACKED)/hotmiss-VERSION-x86_64.tar.gz, with every library inside
 PREFIX ?= /usr/local
+PACKED ?= $(BUILD)
 COMPANIONS = $(patsubst %,$(BUILD)/libhotmiss-%.so,$(notdir $(wildcard src/preload)))
 BUNDLE := hotmiss-$(VERSION)-x86_64
 COMPLETIONS := src/install/completions
@@ -36,19 +37,19 @@ uninstall:
 
 deb: all
 	@.deps/require install .deps/deb
-	@rm -rf $(BUILD)/deb
-	@$(MAKE) install DESTDIR=$(BUILD)/deb/debian/hotmiss PREFIX=/usr
-	@src/install/make-deb $(BUILD)/deb $(VERSION)
+	@rm -rf $(PACKED)/hotmiss-deb
+	@$(MAKE) -o all install DESTDIR=$(PACKED)/hotmiss-deb/debian/hotmiss PREFIX=/usr
+	@src/install/make-deb $(PACKED)/hotmiss-deb $(VERSION)
 
 bundle: all $(BUILD)/launcher
-	@rm -rf $(BUILD)/$(BUNDLE)
-	@$(MAKE) install DESTDIR= PREFIX=$(BUILD)/$(BUNDLE)
-	@src/install/gather $(BUILD)/$(BUNDLE) $(BUILD)/hotmiss
-	@cp $(BUILD)/launcher $(BUILD)/$(BUNDLE)/bin/hotmiss
-	@strip --strip-debug $(BUILD)/$(BUNDLE)/lib/hotmiss/program
-	@src/install/copy-notices $(BUILD)/hotmiss $(BUILD)/$(BUNDLE)/share/doc/hotmiss/libraries
-	@tar -C $(BUILD) --owner=0 --group=0 --mode=go+rX -czf $(BUILD)/$(BUNDLE).tar.gz $(BUNDLE)
-	@echo "$(BUILD)/$(BUNDLE).tar.gz"
+	@rm -rf $(PACKED)/$(BUNDLE)
+	@$(MAKE) -o all install DESTDIR= PREFIX=$(PACKED)/$(BUNDLE)
+	@src/install/gather $(PACKED)/$(BUNDLE) $(BUILD)/hotmiss
+	@cp $(BUILD)/launcher $(PACKED)/$(BUNDLE)/bin/hotmiss
+	@strip --strip-debug $(PACKED)/$(BUNDLE)/lib/hotmiss/program
+	@src/install/copy-notices $(BUILD)/hotmiss $(PACKED)/$(BUNDLE)/share/doc/hotmiss/libraries
+	@tar -C $(PACKED) --owner=0 --group=0 --mode=go+rX -czf $(PACKED)/$(BUNDLE).tar.gz $(BUNDLE)
+	@echo "$(PACKED)/$(BUNDLE).tar.gz"
 
 $(BUILD)/launcher: src/install/launcher/launcher.c
 	@mkdir -p $(@D) && $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Os -s -static -o $@ $<

@@ -11,6 +11,10 @@
 #include "output/name_tree.h"
 #include "query/stacks.h"
 
+enum {
+    PROCESS_NAME_BYTES = 16
+};
+
 /* pprof has a file for each function, where a profile has one for each frame. */
 typedef struct {
     FunctionId function;
@@ -133,6 +137,21 @@ static void add_sample(void *data, StackId id, const double *values)
     WRITE_ONE(writer, sample, &sample);
 }
 
+/* pprof takes the first mapping for the program, which is a module that a process is named after. */
+static void add_program_mapping(Writer *writer)
+{
+    const Profile *profile = writer->export->profile;
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (ThreadId id = 1; id < profile_end(profile, TABLE_THREADS); id++)
+        g_hash_table_add(names, (char *)profile_string(profile, profile_thread(profile, id)->process_name));
+    for (ModuleId id = 1; id < profile_end(profile, TABLE_MODULES) && writer->modules.count == 1; id++) {
+        char name[PROCESS_NAME_BYTES];
+        g_strlcpy(name, profile_string(profile, profile_module(profile, id)->name), sizeof name);
+        if (g_hash_table_contains(names, name))
+            add_mapping(writer, id);
+    }
+}
+
 static void describe(const Writer *writer)
 {
     const Export *export = writer->export;
@@ -180,6 +199,7 @@ bool export_pprof(const Export *export)
     row_set_init(&writer.functions, sizeof(FunctionInFile), sizeof(FunctionInFile));
     row_set_init(&writer.modules, sizeof(ModuleId), sizeof(ModuleId));
     describe(&writer);
+    add_program_mapping(&writer);
     query_visit_stacks(comparison_query(export->comparison, SIDE_B), export->columns, export->column_count,
                        add_sample, &writer);
     row_set_deinit(&writer.functions);

@@ -7,8 +7,9 @@ const isDiff = data.runs.length > 1;
 const B = 0, ERROR = 1, A = 2, VERDICT = 3;
 const sides = isDiff ? [A, B] : [B];
 
+const opensOn = (column, index) => column.main && data.functions.total[index][B] != null;
 const view = {
-  column: Math.max(0, data.columns.findIndex(column => column.main)),
+  column: Math.max(0, data.columns.findIndex(opensOn)),
   search: "",
 };
 

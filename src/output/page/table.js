@@ -64,7 +64,7 @@ function figureCells(cells) {
     const made = sides.map(side => figureCell(column, cell, side, whole));
     if (isDiff) {
       made[0].classList.add("starts");
-      if (!chosen && data.names[cell[VERDICT]]) made[1].classList.add(data.names[cell[VERDICT]]);
+      if (!chosen && deltaOf(cell) && data.names[cell[VERDICT]]) made[1].classList.add(data.names[cell[VERDICT]]);
     }
     if (!chosen) return made;
     return made.concat(isDiff ? changeCells(column, cell) : element("td", { className: "text faint" }, formatError(cell)));

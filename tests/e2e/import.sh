@@ -1,0 +1,111 @@
+# Other tools' files: small ones with known figures, and fresh ones from the tools themselves.
+SEEDS=$ROOT/tests/fuzz/seeds
+
+# expect_cell FILE ROW COLUMN VALUE [OPTION...]
+expect_cell() {
+    hotmiss report "$1" --format csv "${@:5}" >table
+    [ "$(cell table "$2" "$3")" = "$4" ] || fail "$2, $3 is not $4 in: $(cat table)"
+}
+
+test_callgrind_keeps_self_costs_totals_and_callers() {
+    local file=$SEEDS/callgrind/calls
+    expect_cell "$file" scan Ir 600
+    expect_cell "$file" scan 'l2-miss total' 95
+    expect_cell "$file" main 'Ir total' 1035
+    expect_cell "$file" libc.so.6 l2-miss 120 --by module
+    hotmiss report "$file" --by line --format csv >lines
+    expect_match '^scan,sim,scan.h,7,100,' lines
+    hotmiss export "$file" --format folded --event l2-miss | sort >stacks
+    printf '%s\n' 'main;fill;copy 30' 'main;scan 5' 'main;scan;copy 90' | diff - stacks
+}
+
+test_cachegrind_sums_a_function_over_its_files() {
+    expect_cell "$SEEDS/callgrind/cachegrind" scan D1mr 22
+    expect_cell "$SEEDS/callgrind/cachegrind" '???' Ir 9
+}
+
+test_a_fresh_callgrind_file_agrees_with_callgrind_annotate() {
+    valgrind -q --tool=callgrind --dump-instr=yes --collect-jumps=yes --callgrind-out-file=out /bin/true
+    callgrind_annotate --inclusive=yes out | tr -d , >theirs
+    expect_cell out Ir total "$(awk '/PROGRAM TOTALS/ { print $1 }' theirs)" --summary
+    expect_cell out _dl_start 'Ir total' "$(awk '/:_dl_start \[/ { print $1; exit }' theirs)"
+}
+
+test_folded_stacks() {
+    local file=$SEEDS/folded/stacks
+    expect_cell "$file" count total 146 --summary
+    expect_cell "$file" copy count 120
+    expect_cell "$file" walk 'count total' 10
+    expect_cell "$file" 'scan (sim.py:12)' 'count total' 7
+}
+
+test_vtune() {
+    expect_cell "$SEEDS/vtune/functions" scan L2_RQSTS.MISS:cmask=1 1203
+    expect_cell "$SEEDS/vtune/functions" sim INST_RETIRED.ANY 6234667 --by module
+}
+
+test_text_reads_the_same_however_it_was_saved() {
+    local file variant
+    for file in "$SEEDS"/{callgrind/calls,folded/stacks,vtune/functions}; do
+        hotmiss report "$file" --format csv >clean
+        sed 's/$/\r/' "$file" >crlf
+        tr '\n' '\r' <"$file" >cr
+        sed '1s/^/\xef\xbb\xbf/' "$file" >marked
+        sed 's/$/  \n/' "$file" >spaced
+        sed '1i Profile of Tuesday\n' "$file" >titled
+        for variant in crlf cr marked spaced titled; do
+            hotmiss report $variant --format csv | diff clean - || fail "$file, $variant"
+        done
+        hotmiss report - --format csv < <(cat "$file") | diff clean -
+    done
+    printf '"FUNCTION";"HARDWARE EVENT COUNT:A"\nscan;1.234.567\n;\nfill;"1,5E+03"\n' >sheet
+    expect_cell sheet A total 1236067 --summary
+}
+
+# perf_record FILE OPTION...
+perf_record() {
+    perf record -q -N -e cpu-clock:u -o "$@" -- "$PROGRAMS/sample" large 4 >"$1.out" ||
+        skip "perf cannot record here"
+}
+
+test_a_fresh_perf_file_is_named_and_unwound() {
+    perf_record plain --call-graph dwarf
+    expect_cell plain cpu-clock:u samples "$(perf script -i plain -G -F period | wc -l)" --summary
+    hotmiss export plain --format folded >stacks
+    expect_match ';main;(.*;)?chase [0-9]+$' stacks
+}
+
+test_a_rebuilt_program_gives_no_names_to_an_old_perf_file() {
+    cp "$PROGRAMS/sample" .
+    PROGRAMS=. perf_record old
+    hotmiss report old --format csv >table
+    expect_match '^chase,sample,' table
+    echo 'int main(void) { return 0; }' | cc -x c -o sample -
+    hotmiss report old --format csv >table
+    expect_match '^\[unknown\],sample,' table
+    expect_no_match '^(chase|main),' table
+}
+
+test_a_compressed_perf_pipe() {
+    perf_record - -z
+    expect_cell ./-.out cpu-clock:u samples "$(perf script -i - -F period <-.out | wc -l)" --summary
+}
+
+test_bad_files_are_named_with_their_cause() {
+    refused() { expect_status 125 hotmiss report "$1" && expect_match "$2" stderr; }
+    refused missing 'missing: No such file'
+    refused . 'is a folder'
+    : >empty
+    refused empty 'empty is empty'
+    refused "$HOTMISS" 'is not a recording'
+    refused "$ROOT/LICENSE" 'is not a recording'
+    sed 's/^0x2000 20 30/0x2000 20 3x/' "$SEEDS/callgrind/calls" >typo
+    refused typo "typo, line 22: '3x' is no cost"
+    sed 's/98000/many/' "$SEEDS/vtune/functions" >words
+    refused words "line 4: 'many' under L2_RQSTS"
+    { seq -s ';' 20000 | tr '\n' ' ' && echo 1; } >deep
+    refused deep 'more than 16384 frames deep'
+    head -n 30 "$SEEDS/callgrind/calls" >cut
+    expect_status 0 hotmiss report cut
+    expect_match 'cut is cut short' stderr
+}
