@@ -71,8 +71,10 @@ static bool take_number(char **text, uint64_t *number)
             if (__builtin_mul_overflow(*number, 10, number) ||
                 __builtin_add_overflow(*number, *at - '0', number))
                 return false;
+    if (*at && skip_space(at) == at)
+        return false;
     *text = skip_space(at);
-    return !*at || *text > at;
+    return true;
 }
 
 static bool take_position(char **text, uint64_t *position)

@@ -100,7 +100,7 @@ test_bad_files_are_named_with_their_cause() {
     refused "$HOTMISS" 'is not a recording'
     refused "$ROOT/LICENSE" 'is not a recording'
     sed 's/^0x2000 20 30/0x2000 20 3x/' "$SEEDS/callgrind/calls" >typo
-    refused typo "typo, line 22: '3x' is no cost"
+    refused typo "typo, line 23: '3x' is no cost"
     sed 's/98000/many/' "$SEEDS/vtune/functions" >words
     refused words "line 4: 'many' under L2_RQSTS"
     { seq -s ';' 20000 | tr '\n' ' ' && echo 1; } >deep

@@ -15,7 +15,7 @@ test_install_and_uninstall() {
     run_make install DESTDIR="$PWD/a stage" PREFIX=/opt/tools
     local file
     for file in lib/hotmiss/libhotmiss-preload.so include/hotmiss/task.h share/hotmiss/themes/dark.theme \
-        share/man/man1/hotmiss.1 share/man/man5/hotmiss-session.5; do
+        share/man/man1/hotmiss-export.1 share/man/man5/hotmiss-session.5; do
         [ -f "a stage/opt/tools/$file" ] || fail "no $file"
     done
     mv "a stage/opt/tools" moved
