@@ -41,6 +41,7 @@ static const struct {
 typedef struct {
     EventId event; /* 0 for a column that holds none */
     double scale;
+    uint64_t value, sum; /* in the row at hand, and above it */
 } CountColumn;
 
 typedef struct {
@@ -156,6 +157,34 @@ static Observation place_row(const Report *report)
                          .context = profile_put_context(profile, &context)};
 }
 
+static bool read_counts(const Report *report, GError **error)
+{
+    for (guint i = 0; i < report->columns->len; i++) {
+        CountColumn *column = &g_array_index(report->columns, CountColumn, i);
+        const char *text = field_at(report, (int)i);
+        if (column->event && i >= report->fields->len)
+            return lines_fail(report->lines, error, "the row is cut short, at %u of %u fields",
+                              report->fields->len, report->columns->len);
+        if (column->event && !read_count(report, text, column->scale, &column->value))
+            return lines_fail(
+                report->lines, error, "'%.40s' under %s is no count; write it in plain digits", text,
+                profile_string(report->profile, profile_event(report->profile, column->event)->name));
+    }
+    return true;
+}
+
+/* One that somebody added in a spreadsheet. */
+static bool is_sum_row(const Report *report)
+{
+    const char *name = field_at(report, report->key_columns[KEY_FUNCTION]);
+    bool sums = !*field_at(report, report->key_columns[KEY_MODULE]) &&
+                (!*name || strcasestr(name, "total") || g_ascii_strcasecmp(name, "sum") == 0);
+    for (guint i = 0; sums && i < report->columns->len; i++)
+        sums = g_array_index(report->columns, CountColumn, i).value ==
+               g_array_index(report->columns, CountColumn, i).sum;
+    return sums;
+}
+
 static bool read_row(Report *report, GError **error)
 {
     guint filled = report->fields->len;
@@ -166,20 +195,16 @@ static bool read_row(Report *report, GError **error)
     if (filled > report->columns->len)
         return lines_fail(report->lines, error, "there are %u fields under %u headings; export it with tabs",
                           filled, report->columns->len);
+    if (!read_counts(report, error))
+        return false;
+    if (is_sum_row(report))
+        return true;
     Observation observation = place_row(report);
     for (guint i = 0; i < report->columns->len; i++) {
-        const CountColumn *column = &g_array_index(report->columns, CountColumn, i);
-        if (!column->event)
-            continue;
-        if (i >= report->fields->len)
-            return lines_fail(report->lines, error, "the row is cut short, at %u of %u fields",
-                              report->fields->len, report->columns->len);
-        const char *text = field_at(report, (int)i);
-        if (!read_count(report, text, column->scale, &observation.value))
-            return lines_fail(
-                report->lines, error, "'%.40s' under %s is no count; write it in plain digits", text,
-                profile_string(report->profile, profile_event(report->profile, column->event)->name));
+        CountColumn *column = &g_array_index(report->columns, CountColumn, i);
         observation.event = (uint16_t)column->event;
+        observation.value = column->value;
+        column->sum += column->value;
         if (observation.value > 0)
             profile_put_observation(report->profile, &observation);
     }

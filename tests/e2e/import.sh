@@ -58,7 +58,7 @@ test_text_reads_the_same_however_it_was_saved() {
         done
         hotmiss report - --format csv < <(cat "$file") | diff clean -
     done
-    printf '"FUNCTION";"HARDWARE EVENT COUNT:A"\nscan;1.234.567\n;\nfill;"1,5E+03"\n' >sheet
+    printf '"FUNCTION";"HARDWARE EVENT COUNT:A"\nscan;1.234.567\n;\nfill;"1,5E+03"\nTotal;1236067\n' >sheet
     expect_cell sheet A total 1236067 --summary
 }
 

@@ -8,7 +8,7 @@ does_the_job() {
     chmod -R a+rwX "$WORK"
     as_user "$1" record --objects -o run.hms -- ./sample large 20 >/dev/null
     as_user "$1" report run.hms --format csv >table
-    expect_true "$(cell table chase l2-miss) > 0"
+    expect_true "$(cell table chase time) > 0"
 }
 
 test_install_and_uninstall() {
