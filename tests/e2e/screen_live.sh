@@ -1,0 +1,61 @@
+# Live runs, and the picker that leads to them.
+source "$ROOT/tests/screen/helpers.sh"
+
+test_live_table_is_sorted_by_modelled_misses() {
+    screen_start 80x24 "hotmiss -- $PROGRAMS/sample large 9999"
+    expect_screen 'live 0:[^;]*~ is modelled.*covered [0-9]+%.*L2 miss▼[^;]*; ▸ chase'
+    press q '\[exit 0\]'
+}
+
+# Two phases, of which the second starts when the test says so.
+start_phases() {
+    screen_start 100x30 "hotmiss --engine timer --by process -- sh -c \
+        '$PROGRAMS/sample small 8; echo first done; read line; head -c 99M /dev/zero | sha1sum; echo got \$line; sha1sum /dev/zero'"
+    expect_screen '▸ sample.*Output[^;]*;[^;]*; first done'
+}
+
+test_cursor_keeps_its_row_while_rows_change_places() {
+    start_phases
+    press Home i hello Enter 'got hello'
+    expect_screen 'Process[^;]*; ▸ sha1sum.*; sample[^;]* [2-9]/'
+}
+
+test_freeze_count_afresh_and_save() {
+    start_phases
+    press f i go Enter 'frozen.*got go'
+    expect_no_match '▸ sha1sum' screen
+    press w no/such/folder Enter 'no/such/folder.*Save the session as'
+    press C-u kept.hms Enter 'Saved as kept.hms'
+    press z 'since [0-9.]+ s.*▸ sha1sum'
+    expect_no_match '▸ sample' screen
+    press BSpace r 'last 5 s.*▸ sha1sum'
+    hotmiss report kept.hms >report
+    expect_match checksum report
+}
+
+test_output_goes_to_its_pane_or_where_it_was_redirected() {
+    screen_start 80x24 "hotmiss --engine timer -- sh -c 'seq 30000 >&2; printf \"old\\rnew\" >&2; cat; exit 3' <<<data >out"
+    expect_screen 'exited with status 3.*Output[^;]*;.* 30000; new;'
+    press o Home 'without its oldest lines[^;]*; 20002;'
+    press o O '▸'
+    expect_gone '; 30000;'
+    [ "$(cat out)" = data ]
+}
+
+test_live_against_a_baseline() {
+    hotmiss record --engine timer -o base.hms -- "$PROGRAMS/sample" small 4 >/dev/null
+    screen_start 100x24 "hotmiss --engine timer --baseline base.hms -- $PROGRAMS/sample large 9999"
+    expect_screen ' A [^;]*small 4.*; B [^;]*live.*▸ chase[^;]*s/s[^;]*│[^;]*s/s[^;]*higher'
+}
+
+test_picker_opens_a_process_and_then_its_session() {
+    cp "$PROGRAMS/sample" "picked$$"
+    "./picked$$" small 99999 &
+    screen_start 80x24 'hotmiss --engine timer; hotmiss'
+    screen_wait 'Pick a process'
+    press F4 "./picked$$ small" Enter "Running process[^;]*; +$! [^;]*;;"
+    press Enter "pid $! +live.*checksum"
+    press q "Recent session[^;]*;[^;]*picked$$"
+    press Tab Enter '▸ checksum'
+    kill -0 $!
+}
