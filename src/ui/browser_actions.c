@@ -122,12 +122,15 @@ static void explain_column(Browser *browser)
                            "\n\n± is half the 95%% interval, and - is unknown, not 0. On the command line "
                            "this column is %s.",
                            column->name);
+    snapshot_lock(browser->snapshot);
+    const char *cpu = profile_string(browser->config->profile, browser->snapshot->runs[SIDE_B].cpu_id);
+    snapshot_unlock(browser->snapshot);
     g_autofree char *details =
-        column->source == SOURCE_MEASURED && !column->metric && column->kind == COLUMN_COUNT
-            ? event_explain(NULL, column->name, NULL)
+        *cpu && column->source == SOURCE_MEASURED && !column->metric && column->kind == COLUMN_COUNT
+            ? event_explain(cpu, column->name, NULL)
             : NULL;
     if (details)
-        g_string_append_printf(text, "\n\nOn this machine's CPU:\n%s", details);
+        g_string_append_printf(text, "\n\n%s", details);
     g_autofree char *title = format_title(column);
     page_pop_up(&browser->screen, title, text->str);
 }

@@ -6,7 +6,7 @@ enum {
     LONGEST_TITLE = 24,
     NARROW_BAR = 6,
     WIDE_BAR = 13,
-    WIDE_ROOM = 80,
+    WIDE_ROOM = 70,
     SHARE_WIDTH = 7,
     ERROR_WIDTH = 5,
     RATIO_WIDTH = 7,
@@ -49,9 +49,13 @@ static void add(Grid *grid, FieldKind kind, SortKey key, size_t column, int widt
     grid->width += width;
 }
 
-static void add_run(Grid *grid, SortKey key, guint first, guint end, bool decorated, bool wide)
+/* Shows the sort column, and the others among the first `leading`. */
+static void add_run(Grid *grid, SortKey key, guint leading, bool decorated, bool wide)
 {
-    for (guint position = first; position < end; position++) {
+    const guint sorted = browser_sort_position(grid->browser);
+    for (guint position = 0; position < MAX(leading, sorted + 1); position++) {
+        if (position >= leading && position != sorted)
+            continue;
         const size_t column = browser_shown_column(grid->browser, position);
         add(grid, FIELD_FIGURE, key, column, figure_width(grid, key, column));
         if (!decorated || column != grid->browser->order.column)
@@ -65,19 +69,19 @@ static void add_run(Grid *grid, SortKey key, guint first, guint end, bool decora
     }
 }
 
-static void add_fields(Grid *grid, guint first, guint end, int room)
+static void add_fields(Grid *grid, guint leading, int room)
 {
     grid->count = grid->width = 0;
     const size_t column = grid->browser->order.column;
     if (grid->style != GRID_FULL || !comparison_is_diff(comparison_of(grid))) {
-        add_run(grid, grid->style == GRID_SIDE_A ? SORT_A : SORT_B, first, end,
+        add_run(grid, grid->style == GRID_SIDE_A ? SORT_A : SORT_B, leading,
                 grid->style == GRID_FULL && room >= 3 * FIGURE_WIDTH, room >= WIDE_ROOM);
         return;
     }
     add(grid, FIELD_DIVIDER, SORT_A, column, 1);
-    add_run(grid, SORT_A, first, end, false, false);
+    add_run(grid, SORT_A, leading, false, false);
     add(grid, FIELD_DIVIDER, SORT_B, column, 1);
-    add_run(grid, SORT_B, first, end, false, false);
+    add_run(grid, SORT_B, leading, false, false);
     add(grid, FIELD_DIVIDER, SORT_DELTA, column, 1);
     add(grid, FIELD_FIGURE, SORT_DELTA, column, shows_rates(grid) ? RATE_WIDTH + 1 : FIGURE_WIDTH);
     if (grid->width + RATIO_WIDTH <= room)
@@ -86,11 +90,11 @@ static void add_fields(Grid *grid, guint first, guint end, int room)
         add(grid, FIELD_FIGURE, SORT_VERDICT, column, VERDICT_WIDTH);
 }
 
-static bool fits(Grid *grid, guint first, guint end, int room)
+static bool fits(Grid *grid, guint leading, int room)
 {
-    if (2 * (end - first) + 6 > GRID_MOST_FIELDS)
+    if (2 * (leading + 1) + 6 > GRID_MOST_FIELDS)
         return false;
-    add_fields(grid, first, end, room);
+    add_fields(grid, leading, room);
     const Field *last = &grid->fields[grid->count - 1];
     return grid->width <= room && last->key != SORT_DELTA && last->key != SORT_RATIO;
 }
@@ -100,12 +104,10 @@ void grid_lay_out(Grid *grid, Browser *browser, const Pair *whole, GridStyle sty
     *grid = (Grid){.browser = browser, .whole = whole, .style = style};
     if (!browser->columns->len)
         return;
-    guint first = browser_sort_position(browser), end = first + 1;
-    while (first > 0 && fits(grid, first - 1, end, room))
-        first--;
-    while (end < browser->columns->len && fits(grid, first, end + 1, room))
-        end++;
-    add_fields(grid, first, end, room);
+    guint leading = 0;
+    while (leading < browser->columns->len && fits(grid, leading + 1, room))
+        leading++;
+    add_fields(grid, leading, room);
 }
 
 const char *grid_arrow(const Browser *browser)

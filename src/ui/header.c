@@ -167,7 +167,8 @@ static void draw_totals(Browser *browser, Area line)
             sorted->column->kind == COLUMN_RATIO ? "" : " in all");
     }
     for (const SummaryTotal *total = summary->totals; total < summary->totals + summary->total_count; total++)
-        if (total->column->metric && !total->column->detail && figure_known(total->figure))
+        if (total->column->metric && total->column != browser->trend_column && !total->column->detail &&
+            figure_known(total->figure))
             add(&parts, total->flagged, total->flagged ? ROLE_WARNING : ROLE_TEXT, "%s %s%s",
                 total->column->title, format_marked(total->column, total->figure.value).text,
                 total->flagged ? "!" : "");

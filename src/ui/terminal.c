@@ -21,6 +21,7 @@ enum {
     ESCAPE_DELAY_MS = 25,
     LAST_WRITE_MS = 500,
     WHEEL_LINES = 3,
+    MOST_MOUSE_REPORTS = 8,
     SIGNAL_STACK_BYTES = 64 << 10,
 };
 
@@ -302,15 +303,20 @@ void terminal_repaint_all(void)
     clearok(curscr, true);
 }
 
+/* Reports that arrive together, like the press and release of a tap, come as one key. */
 static Input read_mouse(void)
 {
+    Input input = {.kind = INPUT_NONE};
     MEVENT mouse;
-    if (getmouse(&mouse) != OK)
-        return (Input){INPUT_NONE, 0, 0, 0};
-    if (mouse.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
-        return (Input){INPUT_WHEEL, mouse.bstate & BUTTON4_PRESSED ? -WHEEL_LINES : WHEEL_LINES, mouse.x,
-                       mouse.y};
-    return (Input){mouse.bstate & BUTTON1_PRESSED ? INPUT_CLICK : INPUT_NONE, 0, mouse.x, mouse.y};
+    for (int i = 0; i < MOST_MOUSE_REPORTS && getmouse(&mouse) == OK; i++) {
+        if (mouse.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
+            input = (Input){INPUT_WHEEL,
+                            input.code + (mouse.bstate & BUTTON4_PRESSED ? -WHEEL_LINES : WHEEL_LINES),
+                            mouse.x, mouse.y};
+        else if (mouse.bstate & (BUTTON1_PRESSED | BUTTON1_CLICKED))
+            input = (Input){INPUT_CLICK, 0, mouse.x, mouse.y};
+    }
+    return input;
 }
 
 static Input read_key(void)

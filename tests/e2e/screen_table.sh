@@ -43,7 +43,7 @@ test_units_and_totals() {
 
 test_columns_are_chosen_moved_added_and_explained() {
     open_session before
-    press x 'missed the second-level cache.*Measured'
+    press x 'missed the L2 cache.*Measured'
     press Escape '; ▸ checksum'
     press C Space j '>' q 'Module +L2 miss▼ +± +Instr +L2 MPKI'
     press m 'twice=2*l2-mis' Enter 'l2-mis.*NAME=FORMULA: twice=2\*l2-mis'
