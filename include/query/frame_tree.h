@@ -16,6 +16,8 @@ enum {
     NODE_NO_STACK, /* stands for stack 0 */
 };
 
+#define NODE_MASK 0xfffffffU /* every node's number fits */
+
 typedef struct {
     FrameNode *nodes;
     uint32_t *end;

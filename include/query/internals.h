@@ -6,9 +6,8 @@
 
 #include "query/compare.h"
 #include "query/formula.h"
-#include "query/frame_tree.h"
 #include "query/ranking.h"
-#include "query/series.h"
+#include "query/siblings.h"
 
 enum {
     GROUPING_COUNT = BY_STACK + 1
@@ -81,16 +80,19 @@ struct Partition {
 /* A node of a row. */
 typedef struct {
     uint32_t node;
-    uint32_t cursor : 31; /* how far out a row of callers has come; otherwise the node */
+    uint32_t cursor : 30; /* how far out a row of callers has come; otherwise the node */
     bool own : 1;         /* counts in self, as well as in the total */
+    bool inlined : 1;     /* the frame at the cursor is */
 } Member;
 
 struct Row {
-    RowKey key;
     Selection *selection;  /* NULL for a task that only holds other tasks */
     const Member *members; /* by node; NULL for all of the selection */
     uint32_t member_count;
+    uint32_t position;                   /* among its siblings */
+    Siblings *siblings;                  /* if they are many */
     const Row *first_inner, *next_inner; /* tasks within this task, which count in its total */
+    RowKey key;
 };
 
 /* A figure with its two kinds of uncertainty apart. */
@@ -149,7 +151,7 @@ struct Query {
     uint32_t *representatives[GROUPING_COUNT];
     ThreadId *latest_thread[2]; /* by the representative of a process, and of a thread */
     uint64_t *path_hashes;      /* by node, of the names of the functions from the root to it */
-    GPtrArray *partitions;
+    GPtrArray *partitions, *siblings;
     Row root;
     RowSet families;       /* of Family */
     RowSet *measures;      /* of KeptMeasure */
@@ -213,8 +215,8 @@ const GArray *selection_nodes(Query *query, Selection *selection);
 
 bool grouping_is_of_contexts(Grouping grouping);
 uint32_t keys_end(const Query *query, Grouping grouping);
-/* For each id in the grouping's table (frames for lines, threads for processes, nodes for stacks), the least
- * id that shares its row. */
+/* For each id in the grouping's table (frames for lines, threads for processes, nodes for stacks), the one
+ * id that stands for its row. */
 const uint32_t *keys_representatives(Query *query, Grouping grouping);
 uint32_t keys_of_context(Query *query, ContextId context, Grouping grouping);
 RowKey keys_describe(Query *query, Grouping grouping, uint32_t id);

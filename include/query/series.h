@@ -65,3 +65,11 @@ static inline uint32_t series_find(const Series *series, uint32_t node)
     }
     return low;
 }
+
+/* Adds the cells from `first` to below `end` to a Sum. */
+static inline void series_sum_cells(void *data, const Series *series, uint32_t first, uint32_t end)
+{
+    Sum *sum = data;
+    sum->value += series->before[end].value - series->before[first].value;
+    sum->variance += series->before[end].variance - series->before[first].variance;
+}

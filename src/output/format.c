@@ -37,7 +37,8 @@ Formatted format_count(double count)
         count /= 1000;
     if (fabs(count) >= 999.5)
         return print("%.0e", count * 1e18);
-    return print_fixed(count, unit > 0 && fabs(count) < 9.95, units[unit]);
+    return print_fixed(count, fabs(count) < 9.95 && (unit > 0 || (count != 0 && fabs(count) < 0.95)),
+                       units[unit]);
 }
 
 Formatted format_duration(double ns)

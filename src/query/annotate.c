@@ -126,8 +126,9 @@ static Rows find_sites(const Annotator *annotator)
     for (uint32_t i = 0; i < function->member_count; i++) {
         const Member *member = &function->members[order[i].value >> 32];
         if (i == 0 || order[i].key != order[i - 1].key)
-            candidates[count++] = (Candidate){{(uint32_t)order[i].key, member->node & INT32_MAX, member->own},
-                                              (uint32_t)order[i].value};
+            candidates[count++] =
+                (Candidate){{(uint32_t)order[i].key, member->node & NODE_MASK, member->own, member->inlined},
+                            (uint32_t)order[i].value};
     }
     return rows_from_candidates(query, function->selection, BY_INSTRUCTION, candidates, count);
 }

@@ -254,7 +254,7 @@ static Sloped run(const Formula *formula, const Figure *inputs, size_t varied, s
 Figure formula_evaluate(const Formula *formula, const Figure *inputs)
 {
     double value = NAN, variance = 0;
-    for (size_t varied = 0; varied < MAX(formula->input_count, 1); varied++) {
+    for (size_t varied = 0; varied < MAX(formula->input_count, 1) && !isnan(variance); varied++) {
         const Sloped result = run(formula, inputs, varied, &(size_t){formula->step_count});
         if (!isfinite(result.value))
             return FIGURE_UNKNOWN;

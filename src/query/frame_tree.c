@@ -1,9 +1,5 @@
 #include "query/frame_tree.h"
 
-enum {
-    NODE_LIMIT = 1 << 28
-};
-
 /* How many nodes each location makes. */
 static uint32_t *location_depths(const Profile *profile)
 {
@@ -55,9 +51,9 @@ bool frame_tree_init(FrameTree *tree, const Profile *profile, GError **error)
         size[id] += depth[stack->location];
         size[stack->caller] += size[id];
     }
-    if (count > NODE_LIMIT)
-        return error_fail(error, "the profile's stacks hold more than %d frames; record with --no-stacks",
-                          NODE_LIMIT);
+    if (count > NODE_MASK)
+        return error_fail(error, "the profile's stacks hold more than %u frames; record with --no-stacks",
+                          NODE_MASK);
 
     tree->count = (uint32_t)count;
     tree->nodes = g_new(FrameNode, count);

@@ -106,6 +106,17 @@ static uint32_t first_alike(RowSet *seen, Likeness likeness)
     return ((const Likeness *)row_set_at(seen, row_set_add(seen, &likeness)))->id;
 }
 
+/* Most lines have a frame that was not inlined, which the profile has made unique already. */
+static FrameId plain_frame(Query *query, FrameId id)
+{
+    const Frame *frame = profile_frame(query->profile, id);
+    const Frame plain = {keys_representatives(query, BY_FUNCTION)[frame->function], frame->file, frame->line,
+                         0};
+    if (memcmp(frame, &plain, sizeof plain) != 0)
+        id = profile_find_frame(query->profile, &plain);
+    return id < query->table_end[TABLE_FRAMES] ? id : 0;
+}
+
 /* A thread or a process is called by the last name that it had. */
 static void name_threads(Query *query, Grouping grouping, uint32_t *representative, RowSet *seen)
 {
@@ -134,8 +145,10 @@ const uint32_t *keys_representatives(Query *query, Grouping grouping)
     RowSet seen;
     row_set_init(&seen, sizeof(Likeness), offsetof(Likeness, id));
     const bool may_share = may_share_rows(query, grouping);
-    for (uint32_t id = 1; id < end; id++)
-        representative[id] = may_share ? first_alike(&seen, likeness_of(query, grouping, id)) : id;
+    for (uint32_t id = 1; id < end; id++) {
+        const uint32_t plain = !may_share ? id : grouping == BY_LINE ? plain_frame(query, id) : 0;
+        representative[id] = plain ? plain : first_alike(&seen, likeness_of(query, grouping, id));
+    }
     if (grouping == BY_PROCESS || grouping == BY_THREAD)
         name_threads(query, grouping, representative, &seen);
     row_set_deinit(&seen);

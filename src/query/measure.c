@@ -36,21 +36,18 @@ static inline void visit_cells(const Query *query, const Row *row, bool total, c
     }
 }
 
-static inline void add_to_sum(void *data, const Series *series, uint32_t first, uint32_t end)
-{
-    Sum *sum = data;
-    sum->value += series->before[end].value - series->before[first].value;
-    sum->variance += series->before[end].variance - series->before[first].variance;
-}
-
 static Sum sum_row(const Query *query, const Row *row, bool total, uint32_t trial, EventId event,
                    SeriesKind kind)
 {
     Sum sum = {0};
     const Series *series =
         row && row->selection ? selection_series(row->selection, trial, event, kind) : NULL;
+    const Sum *swept =
+        series && row->siblings ? siblings_sums(row->siblings, &query->tree, series, total) : NULL;
+    if (swept)
+        return swept[row->position];
     if (series)
-        visit_cells(query, row, total, series, add_to_sum, &sum);
+        visit_cells(query, row, total, series, series_sum_cells, &sum);
     for (const Row *inner = row && total ? row->first_inner : NULL; inner; inner = inner->next_inner) {
         const Sum within = sum_row(query, inner, true, trial, event, kind);
         sum = (Sum){sum.value + within.value, sum.variance + within.variance};
@@ -114,15 +111,20 @@ static Figure replayed_figure(const Query *query, const Subject *subject, uint32
                     subject->with_error ? replay_error(query, subject, trial, event, value != 0) : NAN};
 }
 
+static double sampling_error(const EventFacts *facts, Sum sum)
+{
+    const double unseen =
+        facts->samples ? UNSEEN_PERIODS * (double)facts->sampled / (double)facts->samples : 0;
+    return sqrt(NORMAL_95 * NORMAL_95 * MAX(sum.variance, 0) + unseen * unseen);
+}
+
 static Figure trial_figure(const Query *query, const Subject *subject, uint32_t trial, EventId event)
 {
     const EventFacts *facts = &query->events[event];
     const Sum sum = facts->observed
                         ? sum_row(query, subject->row, subject->total, trial, event, SERIES_OBSERVED)
                         : (Sum){0};
-    const double period = facts->samples ? (double)facts->sampled / (double)facts->samples : 0;
-    const double unseen = UNSEEN_PERIODS * period;
-    const Figure observed = {sum.value, sqrt(NORMAL_95 * NORMAL_95 * MAX(sum.variance, 0) + unseen * unseen)};
+    const Figure observed = {sum.value, subject->with_error ? sampling_error(facts, sum) : NAN};
     if (!facts->modelled || !query->trials[trial].has_windows)
         return observed;
     const Figure replayed = replayed_figure(query, subject, trial, event);

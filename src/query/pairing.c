@@ -4,8 +4,9 @@
 /* The length of the name without one suffix, or `length` if it has none. */
 static size_t without_suffix(const char *name, size_t length)
 {
-    static const char *const suffixes[] = {".constprop", ".isra",       ".part",   ".cold",       ".lto_priv",
-                                           ".llvm",      ".localalias", ".__uniq", ".specialized"};
+    /* All but the first two always have a number, which tells them from a Java method of that name. */
+    static const char *const suffixes[] = {".cold",     ".localalias", ".constprop", ".isra",       ".part",
+                                           ".lto_priv", ".llvm",       ".__uniq",    ".specialized"};
     const char *clone =
         length > 0 && name[length - 1] == ']' ? g_strrstr_len(name, (gssize)length, " [clone .") : NULL;
     if (clone)
@@ -14,7 +15,7 @@ static size_t without_suffix(const char *name, size_t length)
     while (end > 0 && g_ascii_isdigit(name[end - 1]))
         end--;
     end = end < length && end > 0 && name[end - 1] == '.' ? end - 1 : length;
-    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+    for (size_t i = 0; i < (end < length ? G_N_ELEMENTS(suffixes) : 2); i++) {
         const size_t suffix = strlen(suffixes[i]);
         if (end > suffix && memcmp(name + end - suffix, suffixes[i], suffix) == 0)
             return end - suffix;
@@ -51,9 +52,16 @@ static uint64_t with_number(uint64_t hash, uint64_t number)
     return pairing_hash(hash, (const char *)&number, sizeof number);
 }
 
-uint64_t pairing_function_hash(const Profile *profile, FunctionId function)
+uint64_t pairing_function_hash(const Profile *profile, FunctionId id)
 {
-    const char *name = profile_string(profile, profile_function(profile, function)->name);
+    const Function *function = profile_function(profile, id);
+    const char *name = profile_string(profile, function->name);
+    /* A function without a symbol is named after its address, which only means the same in the same build. */
+    const Module *module = profile_module(profile, function->module);
+    const ProfileString *module_name = profile_bytes(profile, module->name);
+    if (module->build_id && strncmp(name, module_name->text, module_name->length) == 0 &&
+        g_str_has_prefix(name + module_name->length, "+0x"))
+        return with_text(with_text(0, profile_string(profile, module->build_id)), name + module_name->length);
     return pairing_hash(0, name, pairing_stem_length(name));
 }
 
@@ -103,7 +111,10 @@ static uint64_t loose_module_hash(const char *name)
 
 PairingKey pairing_key(Query *query, const RowKey *key)
 {
-    const uint64_t name = with_text(0, key->name);
+    const bool of_function =
+        key->grouping == BY_FUNCTION || key->grouping == BY_CALLER || key->grouping == BY_CALLEE;
+    const uint64_t name =
+        of_function ? pairing_function_hash(query->profile, key->id) : with_text(0, key->name);
     switch (key->grouping) {
     case BY_LINE:
     case BY_INSTRUCTION: {

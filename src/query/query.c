@@ -108,6 +108,7 @@ Query *query_new(const Profile *profile, const Scope *scope, const char *const *
     query->memory = g_ptr_array_new_with_free_func(g_free);
     query->names = g_string_chunk_new(4096);
     query->partitions = g_ptr_array_new_with_free_func((GDestroyNotify)partition_free);
+    query->siblings = g_ptr_array_new_with_free_func((GDestroyNotify)siblings_free);
     query->measures = query_allocate(query, 1, sizeof(RowSet));
     row_set_init(query->measures, sizeof(KeptMeasure), offsetof(KeptMeasure, measure));
     row_set_init(&query->families, sizeof(Family), offsetof(Family, children));
@@ -139,6 +140,7 @@ void query_free(Query *query)
     row_set_deinit(&query->families);
     row_set_deinit(query->measures);
     g_ptr_array_unref(query->partitions);
+    g_ptr_array_unref(query->siblings);
     g_string_chunk_free(query->names);
     g_ptr_array_unref(query->memory);
     g_free(query);

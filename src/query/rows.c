@@ -2,6 +2,7 @@
 #include "query/internals.h"
 
 enum {
+    MANY_ROWS = 1000,
     NESTING_DEPTH_LIMIT = 64 /* of loops and of tasks, past which outer ones do not count inner ones */
 };
 
@@ -13,57 +14,86 @@ static Rows list_rows(Query *query, const Row *rows, size_t count)
     return (Rows){list, count};
 }
 
-/* Deals the candidates out to a row for each id, and leaves that id in the row's key. */
-static Row *deal_members(Query *query, const Candidate *candidates, size_t count, size_t *row_count)
+/* A row for each id among the candidates, in the order of the ids, with room for its members. Each id's mark
+ * is left at its row's position. */
+static Row *make_rows(Query *query, const Candidate *candidates, size_t count, size_t *row_count)
 {
-    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    uint32_t *next = query->marks;
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(Ranked));
     for (size_t i = 0; i < count; i++)
-        if (next[candidates[i].id]++ == 0)
-            g_array_append_val(ids, candidates[i].id);
+        if (query->marks[candidates[i].id]++ == 0)
+            g_array_append_vals(ids, &(Ranked){.key = candidates[i].id}, 1);
+    ranked_sort((Ranked *)ids->data, ids->len);
 
     Row *rows = query_allocate(query, ids->len, sizeof(Row));
-    Member *members = query_allocate(query, count, sizeof(Member));
-    for (uint32_t i = 0, first = 0; i < ids->len; i++) {
-        const uint32_t id = rows[i].key.id = g_array_index(ids, uint32_t, i);
-        rows[i].members = members + first;
-        rows[i].member_count = next[id];
-        next[id] = first;
-        first += rows[i].member_count;
+    const Member *members = query_allocate(query, count, sizeof(Member));
+    for (uint32_t i = 0; i < ids->len; i++) {
+        const uint32_t id = (uint32_t)g_array_index(ids, Ranked, i).key;
+        rows[i] = (Row){.members = members, .member_count = query->marks[id], .position = i, .key.id = id};
+        members += rows[i].member_count;
+        query->marks[id] = i;
     }
-    for (size_t i = 0; i < count; i++)
-        members[next[candidates[i].id]++] = candidates[i].member;
-    for (uint32_t i = 0; i < ids->len; i++)
-        next[rows[i].key.id] = 0;
     *row_count = ids->len;
     return rows;
 }
 
-static bool all_inlined(const Query *query, const Row *row)
+typedef struct {
+    uint32_t next_member;
+    uint32_t counted_end : 31; /* of the nodes in its total so far */
+    bool ever_called : 1;      /* and not only inlined */
+} Hand;
+
+/* Deals the candidates out to a row for each id, and leaves that id in the row's key. Siblings are only for
+ * rows that will have one selection. */
+static Row *deal_members(Query *query, const Candidate *candidates, size_t count, bool as_siblings,
+                         size_t *row_count)
 {
-    for (uint32_t i = 0; i < row->member_count; i++)
-        if (!profile_frame(query->profile, query->tree.nodes[row->members[i].cursor].frame)->inlined_into)
-            return false;
-    return true;
+    Row *rows = make_rows(query, candidates, count, row_count);
+    Member *members = (Member *)rows[0].members;
+    g_autofree Hand *hands = g_new(Hand, *row_count);
+    for (size_t i = 0; i < *row_count; i++)
+        hands[i] = (Hand){.next_member = (uint32_t)(rows[i].members - members)};
+    Siblings *siblings =
+        as_siblings && *row_count > MANY_ROWS ? siblings_new((uint32_t)*row_count, count) : NULL;
+    if (siblings)
+        g_ptr_array_add(query->siblings, siblings);
+
+    for (size_t i = 0; i < count; i++) {
+        const Member member = candidates[i].member;
+        const uint32_t position = query->marks[candidates[i].id];
+        Hand *hand = &hands[position];
+        members[hand->next_member++] = member;
+        hand->ever_called |= !member.inlined;
+        const bool outermost = member.node >= hand->counted_end;
+        if (outermost)
+            hand->counted_end = query->tree.end[member.node] & INT32_MAX;
+        if (siblings)
+            siblings->nodes[i] = (SiblingNode){member.node, position & NODE_MASK, member.own, outermost};
+    }
+    for (size_t i = 0; i < *row_count; i++) {
+        query->marks[rows[i].key.id] = 0;
+        rows[i].siblings = siblings;
+        rows[i].key.inlined = !hands[i].ever_called;
+    }
+    return rows;
 }
 
 Rows rows_from_candidates(Query *query, Selection *selection, Grouping grouping, const Candidate *candidates,
                           size_t count)
 {
     size_t row_count;
-    Row *rows = deal_members(query, candidates, count, &row_count);
-    const bool of_functions = grouping == BY_FUNCTION || grouping == BY_CALLER || grouping == BY_CALLEE;
+    Row *rows = deal_members(query, candidates, count, true, &row_count);
     for (size_t i = 0; i < row_count; i++) {
+        const bool inlined = rows[i].key.inlined;
         rows[i].selection = selection;
         rows[i].key = keys_describe(query, grouping, rows[i].key.id);
-        rows[i].key.inlined = (of_functions || grouping == BY_LINE) && all_inlined(query, &rows[i]);
+        rows[i].key.inlined = inlined;
     }
     return list_rows(query, rows, row_count);
 }
 
 static Member member_at(uint32_t node, uint32_t cursor, bool own)
 {
-    return (Member){node, cursor & INT32_MAX, own};
+    return (Member){node, cursor & NODE_MASK, own, false};
 }
 
 static uint32_t id_at(const Query *query, uint32_t node, Grouping grouping)
@@ -178,8 +208,15 @@ static Rows children_by_code(Query *query, const Row *row, Grouping grouping)
         Candidate *candidate = &g_array_index(candidates, Candidate, i);
         const uint32_t id = id_at(query, candidate->member.cursor, grouping);
         /* A location may have been given a loop since the query was made. */
-        candidate->id = id < end ? representative[id] : 0;
+        candidate->id = id < end ? id : 0;
+        candidate->member.inlined =
+            grouping != BY_LOOP && grouping != BY_MODULE &&
+            profile_frame(query->profile, query->tree.nodes[candidate->member.cursor].frame)->inlined_into;
     }
+    /* A loop of its own, so that the cache misses of each overlap. */
+    for (guint i = 0; i < candidates->len; i++)
+        g_array_index(candidates, Candidate, i).id =
+            representative[g_array_index(candidates, Candidate, i).id];
     if (grouping == BY_LOOP)
         add_outer_loops(query, candidates);
     return rows_from_candidates(query, row->selection, grouping, (Candidate *)candidates->data,
@@ -207,7 +244,7 @@ static void split_members(Query *query, const Row *row, Partition *partition, GA
         }
     }
     size_t count;
-    Row *dealt = deal_members(query, (Candidate *)candidates->data, candidates->len, &count);
+    Row *dealt = deal_members(query, (Candidate *)candidates->data, candidates->len, false, &count);
     for (size_t i = 0; i < count; i++)
         dealt[i].selection = &partition->selections[dealt[i].key.id];
     g_array_append_vals(rows, dealt, (guint)count);
