@@ -41,7 +41,6 @@ typedef struct {
     bool (*offers)(Screen *screen, Action action); /* whether a hint applies */
     bool (*tick)(Screen *screen);                  /* at next_tick_ns; returns whether to draw */
     void (*read)(Screen *screen);                  /* from watched_fd */
-    void (*hold)(Screen *screen, bool held);       /* around a suspension */
 } ScreenOps;
 
 typedef enum {

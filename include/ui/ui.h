@@ -16,9 +16,6 @@ typedef struct {
     void (*send_input)(void *recording, const char *bytes, size_t length);
     /* A failure since the last call, such as a full disk, to show; the caller frees it. */
     char *(*take_problem)(void *recording);
-    /* Called with true before Ctrl-Z stops hotmiss, so that no thread of the target is left paused, and
-     * with false after it continues. */
-    void (*hold)(void *recording, bool held);
 } UiLive;
 
 typedef struct {

@@ -235,15 +235,6 @@ static size_t draw(Screen *screen)
     return terminal_show();
 }
 
-static void suspend(Screen *screen)
-{
-    if (screen->ops->hold)
-        screen->ops->hold(screen, true);
-    terminal_suspend();
-    if (screen->ops->hold)
-        screen->ops->hold(screen, false);
-}
-
 static void answer(Screen *screen, Input input)
 {
     g_clear_pointer(&screen->message, g_free);
@@ -266,7 +257,7 @@ static void take_input(Screen *screen, Input input)
         screen->ops->read(screen);
         break;
     case INPUT_SUSPEND:
-        suspend(screen);
+        terminal_suspend();
         break;
     case INPUT_END:
         screen->done = true;

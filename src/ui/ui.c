@@ -116,13 +116,6 @@ static void read_output(Screen *screen)
     }
 }
 
-static void hold(Screen *screen, bool held)
-{
-    const UiLive *live = ((Browser *)screen)->config->live;
-    if (live && live->hold)
-        live->hold(live->recording, held);
-}
-
 bool ui_check(const UiConfig *config, GError **error)
 {
     Theme theme;
@@ -149,13 +142,8 @@ static bool start(Browser *browser, GError **error)
 
 bool ui_run(const UiConfig *config, GError **error)
 {
-    static const ScreenOps ops = {.draw = draw,
-                                  .act = act,
-                                  .point = point,
-                                  .offers = offers,
-                                  .tick = tick,
-                                  .read = read_output,
-                                  .hold = hold};
+    static const ScreenOps ops = {
+        .draw = draw, .act = act, .point = point, .offers = offers, .tick = tick, .read = read_output};
     Browser browser;
     browser_init(&browser, &ops, config);
     const bool shown = start(&browser, error) && screen_run(&browser.screen, error);

@@ -26,7 +26,7 @@ test_sorts_by_keys_menu_and_clicks() {
     press s End Enter 'L2 MPKI▼[^;]*; ▸ shuffle'
     click Instr
     expect_screen 'Instr▼[^;]*; ▸ checksum'
-    click Instr
+    click Instr▼
     expect_screen 'Instr▲[^;]*; ▸ main'
     click Module
     expect_screen 'Module▲[^;]*; ▸ memcpy'
