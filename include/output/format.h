@@ -12,7 +12,7 @@ Formatted format_count(double count);    /* 988, 4.1k, 61M, 1.2G: at most 4 char
 Formatted format_duration(double ns);    /* 850us, 12.3ms, 1.25s */
 Formatted format_number(double number);  /* 0.62, 41.3, 890k: a mean or a metric */
 Formatted format_share(double fraction); /* 61.2% */
-Formatted format_error(Figure figure);   /* 4%, relative to the value; "" if the value is 0 or unknown */
+Formatted format_error(Figure figure);   /* 4%, relative to the value; "" if that is 0, unknown or exact */
 Formatted format_ratio(double ratio);    /* 0.52x */
 
 /* Whichever of these fits the column. */

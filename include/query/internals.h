@@ -219,6 +219,8 @@ uint32_t keys_end(const Query *query, Grouping grouping);
  * id that stands for its row. */
 const uint32_t *keys_representatives(Query *query, Grouping grouping);
 uint32_t keys_of_context(Query *query, ContextId context, Grouping grouping);
+/* Where the program asked for the memory, past a container's code that was inlined there. */
+FrameId keys_allocation_frame(const Profile *profile, const Object *object);
 RowKey keys_describe(Query *query, Grouping grouping, uint32_t id);
 
 /* pairing.c */

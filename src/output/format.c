@@ -74,14 +74,12 @@ Formatted format_share(double fraction)
 
 Formatted format_error(Figure figure)
 {
-    if (!figure_known(figure) || figure.value == 0)
+    if (!figure_known(figure) || figure.value == 0 || figure.error == 0)
         return print("%s", "");
     const double percent = 100 * figure.error / fabs(figure.value);
     if (isnan(percent))
         return print("-");
-    return percent >= 99.5                ? print(">99%%")
-           : percent > 0 && percent < 0.5 ? print("<1%%")
-                                          : print_fixed(percent, 0, "%");
+    return percent >= 99.5 ? print(">99%%") : percent < 0.5 ? print("<1%%") : print_fixed(percent, 0, "%");
 }
 
 Formatted format_ratio(double ratio)

@@ -193,7 +193,7 @@ static void add_total(TextTable *table, const SummaryTotal *total)
     g_autofree char *source =
         g_strconcat(format_source(column->source), total->flagged ? ", worth a look" : "", NULL);
     text_table_cell(table, digits ? digits : format_marked(column, total->figure.value).text);
-    text_table_cell(table, total->figure.error == 0 ? "" : format_error(total->figure).text);
+    text_table_cell(table, format_error(total->figure).text);
     text_table_cell(table, isnan(total->spread) ? "" : format_value(column, total->spread).text);
     text_table_cell(table, column->samples ? format_count((double)column->samples).text : "");
     text_table_cell(table, source);

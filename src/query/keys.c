@@ -59,13 +59,27 @@ static uint64_t hash_path(Query *query, uint32_t node)
                pairing_hash(query->path_hashes[at->parent], (const char *)&name, sizeof name);
 }
 
+FrameId keys_allocation_frame(const Profile *profile, const Object *object)
+{
+    static const char *const library_folders[] = {"/usr/include/", "/usr/lib/", "/rustc/"};
+    const FrameId innermost = profile_location(profile, object->site)->frame;
+    for (FrameId id = innermost; id; id = profile_frame(profile, id)->inlined_into) {
+        bool in_library = false;
+        for (size_t i = 0; i < G_N_ELEMENTS(library_folders); i++)
+            in_library |= g_str_has_prefix(profile_string(profile, profile_frame(profile, id)->file),
+                                           library_folders[i]);
+        if (!in_library)
+            return id;
+    }
+    return innermost;
+}
+
 static Likeness object_likeness(const Profile *profile, ObjectId id)
 {
     const Object *object = profile_object(profile, id);
     return (Likeness){
         join(object->kind, object->name),
-        join(profile_module(profile, object->module)->name, profile_location(profile, object->site)->frame),
-        id};
+        join(profile_module(profile, object->module)->name, keys_allocation_frame(profile, object)), id};
 }
 
 static Likeness likeness_of(Query *query, Grouping grouping, uint32_t id)
@@ -247,7 +261,7 @@ static void describe_object(Query *query, ObjectId id, RowKey *key)
     key->detail = kinds[object->kind];
     key->bytes = object->bytes;
     if (object->site) {
-        describe_frame(query, profile_location(query->profile, object->site)->frame, key);
+        describe_frame(query, keys_allocation_frame(query->profile, object), key);
         if (key->line)
             key->name = query_print(query, "%s:%u", key->name, key->line);
     } else {

@@ -97,7 +97,7 @@ static PairingKey object_key(Query *query, const RowKey *key)
         const uint64_t name = with_text(object->kind, key->name);
         return (PairingKey){with_text(name, key->module), name};
     }
-    const Frame *site = profile_frame(query->profile, profile_location(query->profile, object->site)->frame);
+    const Frame *site = profile_frame(query->profile, keys_allocation_frame(query->profile, object));
     return (PairingKey){line_key(query, site->function, site->file, site->line).strict,
                         pairing_function_hash(query->profile, site->function)};
 }
