@@ -45,8 +45,8 @@ typedef struct {
 
 typedef struct Comparison Comparison;
 
-/* `a` may be NULL. The queries outlive the comparison, and have not been asked for children yet: in a diff,
- * their rows of one name (a function's clones, a pool's threads) become one row. */
+/* `a` may be NULL. The queries outlive the comparison. A diff voids the rows that they gave before, since
+ * there their rows of one name (a function's clones, a pool's threads) become one row. */
 Comparison *comparison_new(Query *a, Query *b);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)

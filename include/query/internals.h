@@ -19,8 +19,9 @@ typedef struct {
     uint64_t sampled; /* what those samples add up to */
     GArray *trials;   /* of uint32_t: those in which it is known, rising */
     bool modelled, multiplexed;
-    bool observed, has_objects;
-    bool counted_only; /* a counter was read, but no sample says where */
+    bool observed;
+    bool has_objects, lacks_objects; /* in some record */
+    bool counted_only;               /* a counter was read, but no sample says where */
 } EventFacts;
 
 typedef struct {
@@ -265,6 +266,11 @@ Figure measure_figure(Measure measure);
 
 typedef Measure EventMeasurer(const Query *query, const void *subject, EventId event);
 Measure measure_column(const Query *query, size_t column, EventMeasurer *measure, const void *subject);
+
+/* advice.c */
+
+/* A sentence on which cache level to look at first, or NULL if no level's misses are known. */
+char *advice_on_levels(Query *query);
 
 /* columns.c */
 

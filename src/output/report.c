@@ -19,9 +19,13 @@ static bool has_own_figure(const Report *report, const Pair *pair)
 static GPtrArray *sorted_children(const Report *report, const Pair *pair, Grouping grouping)
 {
     const Pairs children = comparison_children(report->comparison, pair, grouping);
+    /* The text of a diff has no totals, so mere callers would be rows of zeros. */
+    const bool needs_own_figure = grouping == BY_STACK || (report->style->format == REPORT_TEXT &&
+                                                           comparison_is_diff(report->comparison) &&
+                                                           !report->order.total && grouping != BY_TASK);
     GPtrArray *sorted = g_ptr_array_sized_new((guint)children.count);
     for (size_t i = 0; i < children.count; i++)
-        if (grouping != BY_STACK || has_own_figure(report, children.pairs[i]))
+        if (!needs_own_figure || has_own_figure(report, children.pairs[i]))
             g_ptr_array_add(sorted, (gpointer)children.pairs[i]);
     comparison_sort(report->comparison, (const Pair **)sorted->pdata, sorted->len, report->order);
     return sorted;

@@ -165,7 +165,7 @@ static bool bears_on(const Query *query, const Row *row, EventId event)
     if (!row || !row->selection)
         return true;
     const Selection *selection = row->selection;
-    if (selection->has_object && !facts->modelled && !facts->has_objects)
+    if (selection->has_object && !facts->has_objects && (facts->lacks_objects || !facts->modelled))
         return false;
     return selection_recorded(selection, event);
 }

@@ -177,40 +177,6 @@ static void say_facts(Lines *lines, const Query *query)
     }
 }
 
-/* The farthest level first, since mending it often mends the nearer ones. */
-static char *advise(const Query *query, const SummaryTotal *totals)
-{
-    static const struct {
-        const char *level, *cost, *rate;
-    } levels[] = {{"the last-level cache", "llc-cost", "llc-mpki"},
-                  {"L2", "l2-cost", "l2-mpki"},
-                  {"the L1 data cache", "l1d-cost", "l1d-mpki"}};
-    bool any_known = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
-        size_t column;
-        const bool by_cost =
-            columns_lookup(query, levels[i].cost, &column) && figure_known(totals[column].figure);
-        if (!by_cost &&
-            !(columns_lookup(query, levels[i].rate, &column) && figure_known(totals[column].figure)))
-            continue;
-        const SummaryTotal *total = &totals[column];
-        const char *mark = total->column->source == SOURCE_MODELLED ? "~" : "";
-        any_known = true;
-        if (total->figure.value <= total->column->threshold)
-            continue;
-        if (by_cost)
-            return g_strdup_printf(
-                "Look at %s first: its misses may cost %s%.0f%% of the cycles, and %.0f%% is worth a look.",
-                levels[i].level, mark, 100 * total->figure.value, 100 * total->column->threshold);
-        return g_strdup_printf(
-            "Look at %s first: it misses %s%.1f times per 1000 instructions, and %g is worth a look.",
-            levels[i].level, mark, total->figure.value, total->column->threshold);
-    }
-    return any_known
-               ? g_strdup("No cache level that was recorded is over its threshold for the run as a whole.")
-               : NULL;
-}
-
 Summary *summary_new(Query *query)
 {
     Summary *summary = g_new(Summary, 1);
@@ -223,7 +189,7 @@ Summary *summary_new(Query *query)
         summary->totals[i] = (SummaryTotal){column, measure_figure(measure), measure.spread,
                                             column_flags(column, measure_figure(measure))};
     }
-    summary->advice = advise(query, summary->totals);
+    summary->advice = advice_on_levels(query);
 
     g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -49,6 +49,13 @@ typedef struct {
     bool counts_model;
 } ContextFacts;
 
+static void note_object(const Profile *profile, EventFacts *event, ContextId context)
+{
+    const bool has_object = profile_context(profile, context)->object;
+    event->has_objects |= has_object;
+    event->lacks_objects |= !has_object;
+}
+
 static void survey_observations(Query *query)
 {
     const Profile *profile = query->profile;
@@ -60,7 +67,7 @@ static void survey_observations(Query *query)
         event->samples += seen->samples;
         event->sampled += seen->samples ? seen->value : 0;
         event->observed = true;
-        event->has_objects |= profile_context(profile, seen->context)->object != 0;
+        note_object(profile, event, seen->context);
         context->counts_model |= event->modelled;
         context->last_ms = MAX(context->last_ms, seen->time_ms);
     }
@@ -82,6 +89,11 @@ static void survey_windows(Query *query)
     }
     if (!replayed)
         return;
+    for (uint32_t id = 1; id < query->table_end[TABLE_WINDOW_COUNTS]; id++) {
+        const WindowCount *count = profile_window_count(query->profile, id);
+        if (query->events[count->event].modelled)
+            note_object(query->profile, &query->events[count->event], count->context);
+    }
     const uint32_t to_ms = query->scope.to_ms ? query->scope.to_ms : UINT32_MAX;
     query->estimate = estimate_new(query->profile, query->scope.from_ms, to_ms);
     query->window_counts = query_allocate(query, query->estimate->window_count, sizeof(double));

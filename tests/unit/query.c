@@ -299,16 +299,31 @@ static char *advice_for(uint64_t l1d, uint64_t l2, uint64_t llc, uint64_t cycles
     return g_steal_pointer(&summary->advice);
 }
 
+TEST(the_advice_finds_a_function_that_the_whole_run_dilutes)
+{
+    START(s);
+    synthetic_count(&s, "chase", "time", SOURCE_MEASURED, 25);
+    synthetic_count(&s, "chase", "instructions", SOURCE_MODELLED, 3000);
+    synthetic_count(&s, "chase", "l2-miss", SOURCE_MODELLED, 1000);
+    synthetic_count(&s, "checksum", "time", SOURCE_MEASURED, 75);
+    synthetic_count(&s, "checksum", "instructions", SOURCE_MODELLED, 9000000);
+    g_autoptr(Query) query = query_new(profile, NULL, NULL, NULL);
+    g_autoptr(Summary) summary = summary_new(query);
+    assert_string_equal(summary->advice, "Look at L2 first: chase takes 25% of the time and misses it ~333 "
+                                         "times per 1000 instructions; 5 is worth a look.");
+}
+
 TEST(the_advice_names_the_farthest_level_over_its_threshold)
 {
     double llc_cost;
     g_autofree char *far = advice_for(90000, 50000, 1000, 1000000, &llc_cost);
     assert_same(llc_cost, 0.21);
-    assert_true(g_str_has_prefix(far, "Look at the last-level cache first: its misses may cost 21%"));
+    assert_true(g_str_has_prefix(far, "Look at the last-level cache first: the run may spend 21%"));
     g_autofree char *near = advice_for(90000, 50000, 900, 1000000, NULL);
     assert_true(g_str_has_prefix(near, "Look at L2 first"));
     g_autofree char *without_cycles = advice_for(90000, 100, 0, 0, NULL);
-    assert_true(g_str_has_prefix(without_cycles, "Look at the L1 data cache first: it misses 90.0 times"));
+    assert_true(
+        g_str_has_prefix(without_cycles, "Look at the L1 data cache first: the run misses it 90 times"));
     g_autofree char *none = advice_for(100, 10, 1, 1000000, NULL);
     assert_true(g_str_has_prefix(none, "No cache level"));
 }
@@ -331,6 +346,7 @@ int main(void)
         cmocka_unit_test(a_scope_narrows_what_counts),
         cmocka_unit_test(a_query_ignores_what_is_recorded_after_it),
         cmocka_unit_test(an_empty_profile_has_no_rows),
+        cmocka_unit_test(the_advice_finds_a_function_that_the_whole_run_dilutes),
         cmocka_unit_test(the_advice_names_the_farthest_level_over_its_threshold),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
