@@ -34,6 +34,7 @@ typedef struct {
     Browser *browser;
     const Pair *whole; /* what shares and heat are relative to */
     GridStyle style;
+    uint64_t skipped; /* set by its owner: a bit for each position among the columns in sight */
     Field fields[GRID_MOST_FIELDS];
     int count, width;
     Area heading;

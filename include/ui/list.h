@@ -47,9 +47,14 @@ void list_deinit(List *list);
 void list_load(List *list);
 /* Forgets the cursor and the folding. */
 void list_reset(List *list);
+/* Scrolls the cursor into the area, as drawing does, and returns the position after the last line in sight.
+ */
+int list_place(List *list, Area area);
 void list_draw(List *list, Area area, Role cursor);
-/* Draws the line's indentation and its fold mark, using at most half of `width`. */
+/* Draws the line's indentation and its fold mark in about half of `width` at most. */
 void list_draw_branch(const List *list, const ListLine *line, Pen *pen, int width);
+
+int list_branch_width(const List *list, const ListLine *line, int width);
 
 bool list_act(List *list, Action action);
 /* The wheel, or a click. Returns whether the click was on the line that already had the cursor. */

@@ -30,7 +30,7 @@ void snapshot_unlock(const Snapshot *snapshot);
 bool snapshot_is_current(const Snapshot *snapshot);
 /* How far run B has come, which may be past this snapshot. */
 uint32_t snapshot_now_ms(const Snapshot *snapshot);
-void snapshot_children(const Snapshot *snapshot, const Pair *pair, Grouping grouping, GPtrArray *pairs);
+Pairs snapshot_children(const Snapshot *snapshot, const Pair *pair, Grouping grouping);
 void snapshot_sorted_children(Snapshot *snapshot, const Pair *pair, Grouping grouping, SortOrder order,
                               GPtrArray *pairs);
 /* All NAN if that side lacks the column. */

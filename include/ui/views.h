@@ -11,8 +11,8 @@ void table_view_group(View *view, const Nesting *nesting);
 /* "Functions", "Threads" and so on. */
 const char *table_view_title(const View *view);
 
-/* Opens the source and assembly of the function that the row belongs to. `line` may be 0. */
-void code_view_open(Browser *browser, const Pair *function, uint32_t line);
+/* Opens the source and assembly of a row that is a function, a line or a loop. */
+void code_view_open(Browser *browser, const Pair *pair);
 
 View *flame_view_new(Browser *browser);
 View *conflicts_view_new(Browser *browser);
@@ -21,9 +21,3 @@ View *summary_view_new(Browser *browser);
 
 /* Takes its lines off the area. */
 void header_draw(Browser *browser, Area *area);
-
-/* As ListOps wants them, for items that are pairs. */
-uint64_t pair_identity(const void *pair);
-bool pair_matches(const void *pair, const char *text);
-/* The row's name, with what else tells it apart if there is room, in exactly `width` cells. */
-void pair_draw_name(const Browser *browser, const Pair *pair, Pen *pen, int width);

@@ -252,9 +252,8 @@ double browser_heat(const Browser *browser, const Pair *pair, bool total)
     double most = 0;
     for (Side side = 0; side < SIDE_COUNT && browser->columns->len; side++)
         if (pair->rows[side])
-            most = fmax(most, comparison_figure(browser->snapshot->comparison, pair, side,
-                                                browser->order.column, total)
-                                  .value);
+            most = fmax(most, comparison_value(browser->snapshot->comparison, pair, side,
+                                               browser->order.column, total));
     return most;
 }
 

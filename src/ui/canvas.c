@@ -60,8 +60,8 @@ Area canvas_begin(void)
 
 static wchar_t in_ascii(gunichar character)
 {
-    static const wchar_t symbols[] = L"▸▾▼▲│─├└┌┐┘┤┬…·±→←↑↓×●█▉▊▋▌▍▎▏▁▂▃▄▅▆▇░▒▓Δµ–—‘’“”";
-    static const char plain[] = "+-v^|-|`++++,~.~><^vx*#####:::_.,-=+*.:%du--''\"\"";
+    static const wchar_t symbols[] = L"▸▾▼▲│─├└┌┐┘┤┬…·±→←↑↓×●█▉▊▋▌▍▎▏▁▂▃▄▅▆▇░▒▓Δµ–—‘’“”‹›";
+    static const char plain[] = "+-v^|-|`++++,~.~><^vx*#####:::_.,-=+*.:%du--''\"\"<>";
     G_STATIC_ASSERT(G_N_ELEMENTS(symbols) == G_N_ELEMENTS(plain));
     const wchar_t *found = wcschr(symbols, (wchar_t)character);
     return found ? plain[found - symbols] : '?';

@@ -2,10 +2,11 @@
 #include <inttypes.h>
 
 #include "ui/code.h"
-#include "ui/views.h"
+#include "ui/pair.h"
 
 enum {
     NUMBER_WIDTH = 5,
+    CRAMPED_WIDTH = 50, /* below it, indentation shrinks to a quarter */
     ORIGIN_WIDTH = 22,
     LEAST_INSTRUCTION_WIDTH = 34,
 };
@@ -37,15 +38,19 @@ Pair pane_pair(const Pane *pane, int position)
     return pair;
 }
 
-static void draw_figures(const Pane *pane, const ListLine *line, Side side, Pen *pen)
+/* Returns the role for the text beside them. */
+static Role draw_figures(const Pane *pane, const ListLine *line, Side side, Pen *pen)
 {
     const Pair pair = pane_pair(pane, (int)(line - list_line(&pane->list, 0)));
     grid_draw_cells(&pane->grids[side], pen, pair.rows[side] ? &pair : NULL, true);
+    return pair.rows[side] && browser_heat(browser_for(pane), &pair, true) > 0 ? ROLE_STRONG : ROLE_TEXT;
 }
 
 static void draw_code(const Pane *pane, Pen *pen, Role role, const char *text, int width)
 {
     role = screen_highlight(pane->code->view.screen, text, role);
+    if (width < CRAMPED_WIDTH)
+        text += strspn(text, " ") * 3 / 4;
     for (int i = 0; i < pane->code->shift && *text; i++)
         text = g_utf8_find_next_char(text, NULL);
     pen_field(pen, role, text, role == ROLE_MATCH ? MIN(width, canvas_text_width(text)) : width, ALIGN_LEFT);
@@ -68,11 +73,11 @@ static void draw_source_side(const Pane *pane, const ListLine *line, Side side, 
     char number[16] = "";
     if (source->number)
         g_snprintf(number, sizeof number, "%u", source->number);
-    draw_figures(pane, line, side, pen);
+    const Role role = draw_figures(pane, line, side, pen);
     pen_field(pen, ROLE_FAINT, number, MAX(NUMBER_WIDTH - 1, (int)strlen(number)), ALIGN_RIGHT);
     pen_text(pen, change, !item->changed ? " " : side == SIDE_A ? "-" : "+");
     const char *text = source->text ? source->text : source->number ? "" : "(code without a line)";
-    draw_code(pane, pen, item->changed ? change : source->row ? ROLE_STRONG : ROLE_TEXT, text, pen_room(pen));
+    draw_code(pane, pen, item->changed ? change : role, text, pen_room(pen));
 }
 
 static void draw_source(List *list, const ListLine *line, Pen *pen)
@@ -139,15 +144,15 @@ static void draw_instruction(List *list, const ListLine *line, Pen *pen)
     const CodeView *code = pane->code;
     const bool linked = code->layout == SHOW_BOTH && code->focus == PANE_SOURCE &&
                         instruction_is_from(instruction, list_current(&code->panes[PANE_SOURCE].list));
-    draw_figures(pane, line, pane_side(pane->kind), pen);
+    const Role role = draw_figures(pane, line, pane_side(pane->kind), pen);
+    pen->x++;
     pen_format(pen, linked ? ROLE_MATCH : ROLE_FAINT, "%*" PRIx64,
                (int)(g_bit_storage(last->address) + 3) / 4, instruction->address);
     draw_jumps(instruction, list_current(list), pen);
 
     const int origin_width = CLAMP(pen_room(pen) - LEAST_INSTRUCTION_WIDTH, 0, ORIGIN_WIDTH);
     const int origin_x = pen->end - origin_width;
-    draw_code(pane, pen, instruction->row ? ROLE_STRONG : ROLE_TEXT,
-              instruction->text ? instruction->text : "", origin_x - pen->x);
+    draw_code(pane, pen, role, instruction->text ? instruction->text : "", origin_x - pen->x);
     pen->x = origin_x;
     if (instruction->line && origin_width > NUMBER_WIDTH)
         pen_format(pen, ROLE_FAINT, " :%u ", instruction->line);
@@ -184,7 +189,7 @@ static void draw_neighbour(List *list, const ListLine *line, Pen *pen)
         draw_figures(pane, line, SIDE_A, pen);
     draw_figures(pane, line, SIDE_B, pen);
     pen->x++;
-    pair_draw_name(browser_for(pane), line->item, pen, pen_room(pen));
+    pair_draw_name(browser_for(pane), line->item, NULL, pen, pen_room(pen));
 }
 
 void pane_init(Pane *pane, CodeView *code, PaneKind kind)
@@ -215,7 +220,7 @@ static void draw_grid_heading(Pane *pane, Side side, int room, Pen *pen)
 static void draw_code_heading(Pane *pane, Side side, Pen *pen)
 {
     const Annotation *annotation = pane->code->annotations[side];
-    draw_grid_heading(pane, side, pen_room(pen) * 48 / 100, pen);
+    draw_grid_heading(pane, side, pen_room(pen) * (is_diff(pane) ? 42 : 48) / 100, pen);
     if (is_diff(pane))
         pen_format(pen, ROLE_TEXT, " %s:", side_name(side));
     const char *file = annotation->line_count ? annotation->lines[0].file : NULL;

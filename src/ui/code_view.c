@@ -1,11 +1,13 @@
 /* One function up close: which panes show, and moving within and between them. */
 #include "ui/code.h"
+#include "ui/pair.h"
 #include "ui/views.h"
 
 enum {
     BOTH_FROM_WIDTH = 150,
     NEIGHBOURS_FROM_HEIGHT = 12,
     SHIFT_STEP = 8,
+    TITLE_MARGIN = 8,
 };
 
 static bool is_diff(const CodeView *code)
@@ -13,19 +15,28 @@ static bool is_diff(const CodeView *code)
     return snapshot_is_diff(browser_of(&code->view)->snapshot);
 }
 
-static const Pair *find_function(const Snapshot *snapshot, const Pair *like, uint64_t identity)
+static const Pair *find_function(const Snapshot *snapshot, uint64_t identity)
 {
-    g_autoptr(GPtrArray) functions = g_ptr_array_new();
-    snapshot_children(snapshot, snapshot->root, BY_FUNCTION, functions);
-    const Side side = like && !like->rows[SIDE_B] ? SIDE_A : SIDE_B;
+    const Pairs functions = snapshot_children(snapshot, snapshot->root, BY_FUNCTION);
+    for (size_t i = 0; i < functions.count; i++)
+        if (functions.pairs[i]->identity == identity)
+            return functions.pairs[i];
+    return NULL;
+}
+
+static const Pair *function_of(const Snapshot *snapshot, const Pair *pair)
+{
+    const Side side = pair_side(pair);
     snapshot_lock(snapshot);
-    const Row *row = like ? query_function_row(snapshot->queries[side], row_key(like->rows[side])->id) : NULL;
+    const uint32_t id = pair->key->id;
+    const Row *row = query_function_row(
+        snapshot->queries[side],
+        pair->key->grouping == BY_LOOP ? profile_loop(snapshot->profiles[side], id)->function : id);
     snapshot_unlock(snapshot);
-    for (guint i = 0; i < functions->len; i++) {
-        const Pair *pair = functions->pdata[i];
-        if (like ? row && pair->rows[side] == row : pair->identity == identity)
-            return pair;
-    }
+    const Pairs functions = snapshot_children(snapshot, snapshot->root, BY_FUNCTION);
+    for (size_t i = 0; row && i < functions.count; i++)
+        if (functions.pairs[i]->rows[side] == row)
+            return functions.pairs[i];
     return NULL;
 }
 
@@ -125,7 +136,7 @@ static void go_to_start(CodeView *code, Pane *pane)
 static void load(View *view)
 {
     CodeView *code = (CodeView *)view;
-    code->function = find_function(browser_of(view)->snapshot, NULL, code->identity);
+    code->function = find_function(browser_of(view)->snapshot, code->identity);
     annotate(code);
     for (Pane *pane = code->panes; pane < code->panes + PANE_COUNT; pane++) {
         list_load(&pane->list);
@@ -245,7 +256,7 @@ static void enter(CodeView *code)
     if (!list_length(list))
         return;
     if (code->focus >= PANE_CALLERS) {
-        code_view_open(browser_of(&code->view), list_current(list), 0);
+        code_view_open(browser_of(&code->view), list_current(list));
     } else if (code->focus == PANE_SOURCE) {
         link_panes(code);
         use_layout(code, code->layout == SHOW_BOTH ? SHOW_BOTH : SHOW_ASSEMBLY);
@@ -320,19 +331,21 @@ static void deinit(View *view)
     g_free(code->title);
 }
 
-void code_view_open(Browser *browser, const Pair *function, uint32_t line)
+void code_view_open(Browser *browser, const Pair *pair)
 {
     static const ViewOps ops = {.load = load, .draw = draw, .act = act, .point = point, .deinit = deinit};
-    const Pair *own = find_function(browser->snapshot, function, 0);
+    const Pair *own = function_of(browser->snapshot, pair);
     if (!own) {
-        screen_say(&browser->screen, ROLE_WARNING, "%s has no code to show", function->key->name);
+        screen_say(&browser->screen, ROLE_WARNING, "%s has no code to show", pair->key->name);
         return;
     }
     CodeView *code = view_new(sizeof *code, &ops, &browser->screen, NULL);
     code->view.hints = code->hints;
     code->identity = own->identity;
-    code->title = g_strjoin(" in ", own->key->name, *own->key->module ? own->key->module : NULL, NULL);
-    code->wanted_line = line;
+    g_autofree char *name =
+        pair_short_name(own, canvas_size().width - canvas_text_width(own->key->module) - TITLE_MARGIN);
+    code->title = g_strjoin(" in ", name, *own->key->module ? own->key->module : NULL, NULL);
+    code->wanted_line = grouping_is_function(pair->key->grouping) ? 0 : pair->key->line;
     code->lines = g_array_new(false, false, sizeof(CodeLine));
     for (PaneKind kind = 0; kind < PANE_COUNT; kind++)
         pane_init(&code->panes[kind], code, kind);

@@ -2,7 +2,12 @@
  * its two figures, so that what vanished shows as well as what is new, and its colour and mark give the
  * verdict. */
 #include "ui/grid.h"
+#include "ui/pair.h"
 #include "ui/views.h"
+
+enum {
+    SHORTENED_FROM_WIDTH = 12 /* a narrower frame just shows how its name starts */
+};
 
 typedef struct {
     const Pair *pair;
@@ -42,8 +47,11 @@ static Change change_of(const FlameView *flame, const Pair *pair, bool total)
 
 static double weight_of(const FlameView *flame, const Pair *pair)
 {
-    const Change change = change_of(flame, pair, true);
-    return fmax(change.a.value, 0) + fmax(change.b.value, 0);
+    const Snapshot *snapshot = browser_of(&flame->view)->snapshot;
+    double weight = 0;
+    for (Side side = snapshot_first_side(snapshot); side < SIDE_COUNT; side++)
+        weight += fmax(comparison_value(snapshot->comparison, pair, side, flame->column, true), 0);
+    return weight;
 }
 
 static int compare_names(const void *left, const void *right)
@@ -54,13 +62,12 @@ static int compare_names(const void *left, const void *right)
 static void add_children(FlameView *flame, int position)
 {
     const Box parent = *box_at(flame, position);
-    g_autoptr(GPtrArray) pairs = g_ptr_array_new();
-    snapshot_children(browser_of(&flame->view)->snapshot, parent.pair, BY_CALLEE, pairs);
+    const Pairs callees = snapshot_children(browser_of(&flame->view)->snapshot, parent.pair, BY_CALLEE);
     const bool zoomed = parent.depth < (int)flame->zoom->len;
     const double scale = parent.extent / weight_of(flame, parent.pair);
     g_autoptr(GArray) children = g_array_new(false, false, sizeof(Box));
-    for (guint i = 0; i < pairs->len; i++) {
-        Box box = {.pair = pairs->pdata[i], .parent = position, .depth = parent.depth + 1};
+    for (size_t i = 0; i < callees.count; i++) {
+        Box box = {.pair = callees.pairs[i], .parent = position, .depth = parent.depth + 1};
         if (!zoomed)
             box.extent = weight_of(flame, box.pair) * scale;
         else if (box.pair->identity == g_array_index(flame->zoom, uint64_t, parent.depth))
@@ -153,8 +160,12 @@ static void draw_box(const FlameView *flame, const Box *box, bool selected)
     Pen pen = pen_at(place, box->depth - flame->top, selected ? ROLE_CURSOR : role);
     pen_text(&pen, ROLE_TEXT, "▏");
     pen_text(&pen, ROLE_TEXT, verdict == VERDICT_HIGHER ? "▲" : verdict == VERDICT_LOWER ? "▼" : "");
-    if (pen_room(&pen) > 1)
-        pen_field(&pen, ROLE_TEXT, name_of(box), pen_room(&pen), ALIGN_LEFT);
+    if (pen_room(&pen) < 2)
+        return;
+    g_autofree char *name = box->depth && pen_room(&pen) >= SHORTENED_FROM_WIDTH
+                                ? pair_short_name(box->pair, pen_room(&pen))
+                                : g_strdup(name_of(box));
+    pen_field(&pen, ROLE_TEXT, name, pen_room(&pen), ALIGN_LEFT);
 }
 
 static void draw_details(const FlameView *flame, const Box *box, Area line)
@@ -258,7 +269,7 @@ static bool act(View *view, Action action)
         trace_path(flame, position, flame->zoom);
         load(view);
     } else if ((action == ACTION_ENTER || action == ACTION_ASSEMBLY) && box->depth) {
-        code_view_open(browser_of(view), box->pair, 0);
+        code_view_open(browser_of(view), box->pair);
     } else if (action == ACTION_BACK && flame->zoom->len && !view->screen->search) {
         g_array_set_size(flame->zoom, 0);
         load(view);

@@ -54,7 +54,7 @@ static void add_run(Grid *grid, SortKey key, guint leading, bool decorated, bool
 {
     const guint sorted = browser_sort_position(grid->browser);
     for (guint position = 0; position < MAX(leading, sorted + 1); position++) {
-        if (position >= leading && position != sorted)
+        if (position != sorted && (position >= leading || grid->skipped >> position & 1))
             continue;
         const size_t column = browser_shown_column(grid->browser, position);
         add(grid, FIELD_FIGURE, key, column, figure_width(grid, key, column));
@@ -101,7 +101,7 @@ static bool fits(Grid *grid, guint leading, int room)
 
 void grid_lay_out(Grid *grid, Browser *browser, const Pair *whole, GridStyle style, int room)
 {
-    *grid = (Grid){.browser = browser, .whole = whole, .style = style};
+    *grid = (Grid){.browser = browser, .whole = whole, .style = style, .skipped = grid->skipped};
     if (!browser->columns->len)
         return;
     guint leading = 0;
@@ -247,10 +247,10 @@ static void draw_figure(const Grid *grid, const Field *field, Pen *pen, const Pa
     const double whole = figure_of(grid, field, grid->whole, true).value;
     const double share = figure.value == 0 ? 0 : figure.value / whole;
     const bool flagged = column_flags(column, figure);
-    const Role role = flagged                        ? ROLE_WARNING
-                      : column->kind != COLUMN_RATIO ? theme_heat(share)
-                      : figure_known(figure)         ? ROLE_TEXT
-                                                     : ROLE_FAINT;
+    const Role role = flagged                                ? ROLE_WARNING
+                      : column->kind != COLUMN_RATIO         ? theme_heat(share)
+                      : figure.value > 0 || figure.value < 0 ? ROLE_TEXT
+                                                             : ROLE_FAINT;
     if (field->kind == FIELD_BAR) {
         pen_bar(pen, role == ROLE_TEXT || role == ROLE_FAINT ? ROLE_BAR : role, share, field->width);
         return;

@@ -163,7 +163,7 @@ static void draw_totals(Browser *browser, Area line)
     if (browser->columns->len && pen_room(&pen) > 2 * TREND_STEPS - 8) {
         draw_trend(browser, &pen);
         const SummaryTotal *sorted = &summary->totals[browser->order.column];
-        add(&parts, 2, ROLE_STRONG, "%s%s", format_value(sorted->column, sorted->figure.value).text,
+        add(&parts, 2, ROLE_STRONG, "%s%s", format_marked(sorted->column, sorted->figure.value).text,
             sorted->column->kind == COLUMN_RATIO ? "" : " in all");
     }
     for (const SummaryTotal *total = summary->totals; total < summary->totals + summary->total_count; total++)

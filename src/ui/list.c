@@ -101,9 +101,10 @@ void list_jump(List *list, int position)
         list->top = list->cursor;
 }
 
-static void scroll_to_cursor(List *list)
+int list_place(List *list, Area area)
 {
-    const int height = list->area.height;
+    list->area = area;
+    const int height = area.height;
     const int margin = MIN(SCROLL_MARGIN, (height - 1) / 2);
     if (!list->ops->no_cursor)
         list->top = list->wants_centre
@@ -111,29 +112,38 @@ static void scroll_to_cursor(List *list)
                         : CLAMP(list->top, list->cursor + margin + 1 - height, list->cursor - margin);
     list->wants_centre = false;
     list->top = MAX(MIN(list->top, list_length(list) - height), 0);
+    return MIN(list->top + height, list_length(list));
 }
 
 void list_draw(List *list, Area area, Role cursor)
 {
-    list->area = area;
-    scroll_to_cursor(list);
-    for (int i = list->top; i < MIN(list->top + area.height, list_length(list)); i++) {
+    const int end = list_place(list, area);
+    for (int i = list->top; i < end; i++) {
         const bool current = i == list->cursor && !list->ops->no_cursor;
         Pen pen = pen_at(area, i - list->top, current ? cursor : ROLE_TEXT);
         list->ops->draw(list, list_line(list, i), &pen);
     }
 }
 
-void list_draw_branch(const List *list, const ListLine *line, Pen *pen, int width)
+/* Deep in a tree, the outer levels slide off to the left. -1 is for a line that has. */
+static int visible_indent(const List *list, const ListLine *line, int width)
 {
-    /* Deep in a tree, the outer levels slide off to the left. */
     const int most = CLAMP(width / 2 / INDENT, 1, 63);
     const int hidden = MAX((int)list_line(list, list->cursor)->indent - most, 0);
-    const int wanted = (int)line->indent - hidden;
-    const int levels = CLAMP(wanted, 0, most + 1);
-    if (hidden && wanted <= 0)
-        pen_text(pen, ROLE_FAINT, "←");
-    for (int up = levels - 1; up >= 0; up--) {
+    return hidden && (int)line->indent <= hidden ? -1 : MIN((int)line->indent - hidden, most + 1);
+}
+
+int list_branch_width(const List *list, const ListLine *line, int width)
+{
+    const int indent = visible_indent(list, line, width);
+    return INDENT + (indent < 0 ? 1 : indent * INDENT);
+}
+
+void list_draw_branch(const List *list, const ListLine *line, Pen *pen, int width)
+{
+    const int indent = visible_indent(list, line, width);
+    pen_text(pen, ROLE_FAINT, indent < 0 ? "←" : "");
+    for (int up = indent - 1; up >= 0; up--) {
         const bool continues = line->guides >> up & 1;
         pen_text(pen, ROLE_BORDER,
                  up || line->chained ? (continues ? "│ " : "  ") : (continues ? "├─" : "└─"));

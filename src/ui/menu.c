@@ -91,6 +91,7 @@ static bool point(View *view, Input input)
 static void deinit(View *view)
 {
     Menu *menu = (Menu *)view;
+    g_clear_pointer(&view->screen->search, g_free);
     list_deinit(&menu->list);
     g_array_unref(menu->items);
     g_string_chunk_free(menu->strings);

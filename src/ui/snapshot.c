@@ -81,13 +81,12 @@ bool snapshot_is_current(const Snapshot *snapshot)
     return current;
 }
 
-void snapshot_children(const Snapshot *snapshot, const Pair *pair, Grouping grouping, GPtrArray *pairs)
+Pairs snapshot_children(const Snapshot *snapshot, const Pair *pair, Grouping grouping)
 {
     snapshot_lock(snapshot);
     const Pairs children = comparison_children(snapshot->comparison, pair, grouping);
     snapshot_unlock(snapshot);
-    for (size_t i = 0; i < children.count; i++)
-        g_ptr_array_add(pairs, (void *)children.pairs[i]);
+    return children;
 }
 
 static bool same_order(SortOrder a, SortOrder b)
@@ -104,7 +103,9 @@ void snapshot_sorted_children(Snapshot *snapshot, const Pair *pair, Grouping gro
         g_ptr_array_extend(pairs, snapshot->sorted, NULL, NULL);
         return;
     }
-    snapshot_children(snapshot, pair, grouping, pairs);
+    const Pairs children = snapshot_children(snapshot, pair, grouping);
+    for (size_t i = 0; i < children.count; i++)
+        g_ptr_array_add(pairs, (void *)children.pairs[i]);
     comparison_sort(snapshot->comparison, (const Pair **)pairs->pdata, pairs->len, order);
     if (top) {
         g_clear_pointer(&snapshot->sorted, g_ptr_array_unref);

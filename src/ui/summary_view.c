@@ -100,7 +100,7 @@ static void write_changes(Page *page, const Snapshot *snapshot)
     for (size_t i = 0; i < comparison_column_count(snapshot->comparison); i++) {
         const Column *column = comparison_column(snapshot->comparison, i);
         const Column *a = comparison_side_column(snapshot->comparison, SIDE_A, i);
-        const Change change = comparison_change(snapshot->comparison, snapshot->root, i, true);
+        const Change change = comparison_change(snapshot->comparison, NULL, i, true);
         const Role role = grid_verdict_role(change.verdict);
         page_line(page);
         page_field(page, ROLE_TEXT, column->title, TITLE_WIDTH, ALIGN_LEFT);

@@ -177,12 +177,14 @@ static void draw(View *view, Area area)
         draw_chart(timeline, area_take_top(&area, tall), browser_column(browser, browser->order.column), side,
                    ROLE_HOT);
     draw_axis(timeline, area_take_top(&area, 2));
-    const int low = CLAMP(area.height / MAX(others, 1), 1, 3);
+    const int pitch = CLAMP(area.height / MAX(others, 1), 1, TALLEST_CHART / 3), gap = pitch > 2;
     for (guint i = 0; i < browser->columns->len; i++)
         for (Side side = first;
-             side < SIDE_COUNT && area.height >= low && i != browser_sort_position(browser); side++)
-            draw_chart(timeline, area_take_top(&area, low),
+             side < SIDE_COUNT && area.height >= pitch && i != browser_sort_position(browser); side++) {
+            area_take_top(&area, gap);
+            draw_chart(timeline, area_take_top(&area, pitch - gap),
                        browser_column(browser, browser_shown_column(browser, i)), side, ROLE_BAR);
+        }
 }
 
 static void move_to(TimelineView *timeline, int cell)

@@ -8,7 +8,7 @@ test_resizing_down_to_nothing_and_back() {
     screen_tmux resize-window -x 1 -y 1 \; resize-window -x 40 -y 8
     expect_screen '▸ multiply +7.0M'
     screen_tmux resize-window -x 200 -y 50
-    expect_screen '▸ multiply {40,}sim[^;]* 70.0%'
+    expect_screen '▸ multiply {25,}sim[^;]* 70.0%'
 }
 
 test_ascii_without_utf8() {

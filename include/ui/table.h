@@ -1,0 +1,30 @@
+/* A tree of rows with figures, shared between the view that chooses its rows and the code that draws them. */
+#pragma once
+
+#include "ui/grid.h"
+
+typedef struct {
+    View view;
+    List list;
+    Nesting nesting;
+    Grouping direction; /* BY_CALLER or BY_CALLEE */
+    uint64_t resorts;
+    bool opens_hot_path; /* as soon as it has rows */
+    Hint hints[16];
+
+    Grid grid;
+    Area name_heading, module_heading;
+    int widest_name, widest_module; /* of those seen so far, so that the columns hold still */
+    GHashTable *short_names;        /* by pair, while drawing */
+} TableView;
+
+void table_draw(View *view, Area area);
+void table_draw_row(List *list, const ListLine *line, Pen *pen);
+/* A click on a heading. */
+bool table_point(View *view, Input input);
+
+/* What a function spends in its callees only shows in totals. */
+static inline bool table_shows_totals(const TableView *table)
+{
+    return browser_of(&table->view)->order.total || table->direction == BY_CALLEE;
+}
