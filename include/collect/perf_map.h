@@ -7,7 +7,7 @@
 #include "collect/process_files.h"
 
 /* NULL if there is none. `distrust` then says why, if one is there that is not to be believed. */
-FILE *perf_map_open(const Rights *rights, pid_t pid, const char **distrust);
+FILE *perf_map_open(const Rights *rights, pid_t pid, time_t started, const char **distrust);
 
 /* Adds the lines that have been completed since the last call. */
 void perf_map_read(FILE *map, GTree *pieces);

@@ -28,5 +28,8 @@ int open_regular(const char *path);
 /* The same below the process's root directory, or below hotmiss's own if the process has gone. */
 int open_as(const Rights *rights, const char *path);
 
+/* In seconds since 1970, rounded well down; 0 if the process has gone. */
+time_t process_start_time(pid_t pid);
+
 /* How many bytes could be read. */
 size_t process_read(pid_t pid, uint64_t address, void *bytes, size_t size);

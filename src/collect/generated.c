@@ -1,6 +1,7 @@
 #include "collect/generated.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "collect/jvm.h"
@@ -19,6 +20,7 @@ struct Generated {
     const CollectorConfig *config;
     GTree *pieces;
     Jvm *jvm;
+    time_t started;
     FILE *map;
     uint64_t map_read_ns;
     const char *trouble; /* for the run's summary */
@@ -51,8 +53,12 @@ Generated *generated_of(Process *process, const CollectorConfig *config)
     generated->config = config;
     generated->pieces = code_pieces_new();
     generated->unnamed = g_array_new(FALSE, FALSE, sizeof(LocationId));
-    if (config->live)
+    if (config->live) {
+        generated->started = process_start_time(process->pid);
+        if (!generated->started)
+            generated->started = process_start_time(getpid());
         open_jvm(generated);
+    }
     return generated;
 }
 
@@ -73,7 +79,8 @@ static void read_map(Generated *generated)
     const char *distrust = NULL;
     generated->map_read_ns = generated->config->live ? clock_now_ns() : UINT64_MAX;
     if (!generated->map)
-        generated->map = perf_map_open(&generated->process->rights, generated->process->pid, &distrust);
+        generated->map = perf_map_open(&generated->process->rights, generated->process->pid,
+                                       generated->started, &distrust);
     if (generated->map)
         perf_map_read(generated->map, generated->pieces);
     else if (distrust)

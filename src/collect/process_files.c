@@ -12,8 +12,11 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
 enum {
-    NOBODY = 65534
+    NOBODY = 65534,
+    START_TIME_FIELD = 20, /* in /proc/PID/stat, after the name */
 };
 
 Rights rights_own(void)
@@ -107,6 +110,19 @@ int open_as(const Rights *rights, const char *path)
     if (root >= 0)
         close(root);
     return descriptor;
+}
+
+time_t process_start_time(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid), *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL) || !strrchr(text, ')'))
+        return 0;
+    g_auto(GStrv) fields = g_strsplit(strrchr(text, ')'), " ", -1);
+    if (g_strv_length(fields) <= START_TIME_FIELD)
+        return 0;
+    const uint64_t boot_ns = clock_read_ns(CLOCK_REALTIME) - clock_read_ns(CLOCK_BOOTTIME);
+    return (time_t)(boot_ns / NS_PER_SECOND) +
+           strtoll(fields[START_TIME_FIELD], NULL, 10) / sysconf(_SC_CLK_TCK) - 1;
 }
 
 size_t process_read(pid_t pid, uint64_t address, void *bytes, size_t size)

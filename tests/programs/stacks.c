@@ -3,7 +3,9 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -82,11 +84,18 @@ NOINLINE static void read_clock(void)
         clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
 }
 
-NOINLINE static void call_library(void)
+/* Timers seldom strike in a stub, so this makes each call take a page fault there. */
+__attribute__((aligned(4096))) NOINLINE static void call_library(void)
 {
-    FOR_MILLISECONDS(200)
-    for (int i = 0; i < 100000; i++)
+    unsigned long stub;
+    __asm__("lea pthread_testcancel@plt(%%rip), %0" : "=r"(stub));
+    for (long i = 0, result; i < 100; i++) {
+        __asm__ volatile("syscall"
+                         : "=a"(result)
+                         : "a"(SYS_madvise), "D"(stub & -4096UL), "S"(4096), "d"(MADV_DONTNEED)
+                         : "rcx", "r11", "memory");
         pthread_testcancel();
+    }
 }
 
 static void *worker(void *unused)
