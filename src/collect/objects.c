@@ -68,12 +68,11 @@ ObjectId object_at(Collector *collector, ProcessThread *thread, const Record *re
         return global_object(profile, process, code, address);
     const uint64_t time_ns = time_of_access(record);
     const Mapping *mapping = address_space_find(&process->space, address, time_ns);
-    if (on_stack(thread, mapping, address))
-        return put_object(profile,
-                          (Object){.kind = OBJECT_STACK,
-                                   .bytes = thread->stack_top > address ? thread->stack_top - address : 0},
-                          "[stack]");
     const uint64_t bytes = mapping ? mapping->end - mapping->start : 0;
+    if (on_stack(thread, mapping, address)) {
+        const uint64_t depth = thread->stack_top > address ? thread->stack_top - address : bytes;
+        return put_object(profile, (Object){.kind = OBJECT_STACK, .bytes = MIN(depth, bytes)}, "[stack]");
+    }
     if (mapping && !mapping_is_anonymous(mapping->path))
         return put_object(profile, (Object){.kind = OBJECT_FILE, .bytes = bytes}, mapping->path);
 

@@ -83,7 +83,7 @@ static void drop_parameters(GString *name)
     }
 }
 
-/* Outside brackets, the function keeps its class. */
+/* And Java's packages. Outside brackets, the function keeps its class. */
 static void drop_namespaces(GString *name)
 {
     g_autofree char *old = g_strdup(name->str);
@@ -93,9 +93,11 @@ static void drop_namespaces(GString *name)
         for (end = at + atom_length(at); is_word(*at) && is_word(*end);)
             end++;
         depth += nesting_change(*at);
-        if (is_word(*at) && g_str_has_prefix(end, "::") && is_word(end[2]) &&
-            (depth > 0 || strstr(end + 2, "::")))
-            end += 2;
+        const char *separator = *end == '.' ? "." : "::",
+                   *rest = g_str_has_prefix(end, separator) ? end + strlen(separator) : "";
+        if (is_word(*at) && is_word(*rest) && !g_ascii_isdigit(*rest) &&
+            (depth > 0 || strstr(rest, separator)) && !strstr(old, "+0x"))
+            end = rest;
         else
             g_string_append_len(name, at, end - at);
     }

@@ -1,0 +1,154 @@
+#include "support/unit.h"
+
+#include <linux/perf_event.h>
+#include <string.h>
+
+#include "collect/address_space.h"
+#include "collect/collector.h"
+#include "collect/owner_map.h"
+#include "hotmiss/internal/heap_log.h"
+
+TEST(mappings_are_found_as_they_were_at_any_time)
+{
+    enum {
+        PAGES = 64,
+        CHANGES = 300
+    };
+    static uint64_t owners[CHANGES + 1][PAGES];
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    AddressSpace space;
+    address_space_init(&space);
+    for (uint64_t time = 1; time <= CHANGES; time++) {
+        const uint64_t start = g_rand_int(random) % PAGES,
+                       end = start + 1 + g_rand_int(random) % MIN(9, PAGES - start);
+        address_space_map(
+            &space, &(Mapping){.start = start, .end = end, .bias = time, .mapped_ns = time, .path = ""});
+        for (uint64_t page = 0; page < PAGES; page++)
+            owners[time][page] = start <= page && page < end ? time : owners[time - 1][page];
+    }
+    for (uint64_t time = 1; time <= CHANGES; time++)
+        for (uint64_t page = 0; page < PAGES; page++)
+            if (owners[time][page])
+                assert_int_equal(address_space_find(&space, page, time)->bias, owners[time][page]);
+    assert_null(address_space_find(&space, PAGES, CHANGES));
+    address_space_deinit(&space);
+}
+
+TEST(owners_agree_with_a_plain_array)
+{
+    enum {
+        GRAINS = 1 << 18,
+        OWNERS = 9
+    };
+    static uint8_t plain[GRAINS];
+    const uint64_t base = UINT64_C(0x7efffff00000);
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+    OwnerMap *map = owner_map_new();
+    for (int round = 0; round < 3000; round++) {
+        const uint32_t first = g_rand_int(random) % GRAINS, owner = 1 + g_rand_int(random) % (OWNERS - 1);
+        const uint32_t wanted = 1 + g_rand_int(random) % (1U << g_rand_int(random) % 18),
+                       count = MIN(wanted, GRAINS - first);
+        owner_map_claim(map, base + first * 16, count * 16 - 3, owner);
+        memset(plain + first, (int)owner, count);
+    }
+    uint64_t bytes[OWNERS] = {0};
+    for (uint64_t grain = 0; grain < GRAINS; grain++) {
+        assert_int_equal(owner_map_find(map, base + grain * 16 + 7), plain[grain]);
+        bytes[plain[grain]] += 16;
+    }
+    for (uint32_t owner = 1; owner < OWNERS; owner++)
+        assert_int_equal(owner_map_bytes(map, owner), bytes[owner]);
+    owner_map_free(map);
+}
+
+TEST(heap_entries_hold_any_size)
+{
+    for (uint64_t bytes = 1; bytes < UINT64_C(1) << 42; bytes = bytes * 3 + 1) {
+        const HeapEntry entry = heap_entry(0x7fffffffffff, bytes, 0x555555554001);
+        assert_in_range(heap_entry_bytes(entry), bytes, bytes < HEAP_IN_PAGES ? bytes : bytes + 4095);
+        assert_int_equal(heap_entry_address(entry.block), 0x7fffffffffff);
+        assert_int_equal(heap_entry_address(entry.site), 0x555555554001);
+    }
+}
+
+static void map(Collector *collector, uint64_t time_ns, pid_t pid, uint64_t start, const char *path)
+{
+    collector_add(collector, &(Record){RECORD_MAPPING, time_ns, pid, pid,
+                                       .mapping = {start, 0x1000, 0x2000, .executable = true, .path = path}});
+}
+
+static const char *module_of(const Profile *profile, LocationId location)
+{
+    return profile_string(profile,
+                          profile_module(profile, profile_location(profile, location)->module)->name);
+}
+
+TEST(late_records_resolve_after_exec_and_exit)
+{
+    g_autoptr(Profile) profile = profile_new();
+    g_autoptr(Collector) collector =
+        collector_new(&(CollectorConfig){profile, profile_add_run(profile, &(Run){0}), .stacks = true});
+    collector_add(collector, &(Record){RECORD_EXEC, 1, 7, 7, .name = "shell"});
+    map(collector, 2, 7, 0x1000, "/absent/shell");
+    collector_add(collector, &(Record){RECORD_FORK, 10, 8, 8, .parent = {7, 7}});
+    collector_add(collector, &(Record){RECORD_EXEC, 20, 8, 8, .name = "tool"});
+    map(collector, 21, 8, 0x1000, "/absent/tool");
+    collector_add(collector, &(Record){RECORD_EXIT, 30, 8, 8, .lost = 0});
+
+    for (uint64_t time_ns = 15; time_ns < 30; time_ns += 10) {
+        const Record late = {.time_ns = time_ns, .pid = 8, .tid = 8};
+        const char *expected = time_ns < 20 ? "shell" : "tool";
+        const LocationId location = collector_locate(collector, &late, 0x1010);
+        assert_string_equal(module_of(profile, location), expected);
+        assert_int_equal(profile_location(profile, location)->address, 0x2010);
+        const ContextId context = collector_context(collector, &late, 0);
+        assert_string_equal(
+            profile_string(profile,
+                           profile_thread(profile, profile_context(profile, context)->thread)->process_name),
+            expected);
+    }
+}
+
+TEST(chains_and_losses_reach_the_profile)
+{
+    g_autoptr(Profile) profile = profile_new();
+    const RunId run = profile_add_run(profile, &(Run){0});
+    g_autoptr(Collector) collector = collector_new(&(CollectorConfig){profile, run, .stacks = true});
+    map(collector, 0, -1, 0xffffffff81000000, "[kernel.kallsyms]_text");
+    map(collector, 0, 7, 0x1000, "/absent/program");
+    const uint64_t chain[] = {(uint64_t)PERF_CONTEXT_KERNEL,
+                              0xffffffff81000010,
+                              (uint64_t)PERF_CONTEXT_USER,
+                              0x1020,
+                              0x1031,
+                              0x9000};
+    collector_add(collector,
+                  &(Record){RECORD_SAMPLE, 5, 7, 7,
+                            .sample = {1, 99, chain[1], 0, true, chain, G_N_ELEMENTS(chain), {0}}});
+    collector_add(collector, &(Record){RECORD_LOST, .lost = 3});
+    collector_add(collector, &(Record){.kind = RECORD_THROTTLE});
+    collector_finish(collector);
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (StackId id = profile_observation(profile, 1)->stack; id; id = profile_stack(profile, id)->caller) {
+        const LocationId location = profile_stack(profile, id)->location;
+        g_string_append_printf(text, "%s:%x ", module_of(profile, location),
+                               (unsigned)profile_location(profile, location)->address);
+    }
+    assert_string_equal(text->str, "[kernel.kallsyms]:81000010 program:2020 program:2030 [unknown]:0 ");
+    assert_int_equal(profile_observation(profile, 1)->value, 99);
+    assert_int_equal(profile_run(profile, run)->lost_samples, 3);
+    assert_int_equal(profile_run(profile, run)->throttles, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(mappings_are_found_as_they_were_at_any_time),
+        cmocka_unit_test(owners_agree_with_a_plain_array),
+        cmocka_unit_test(heap_entries_hold_any_size),
+        cmocka_unit_test(late_records_resolve_after_exec_and_exit),
+        cmocka_unit_test(chains_and_losses_reach_the_profile),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
