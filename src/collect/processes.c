@@ -1,12 +1,10 @@
 #include "collect/processes.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sysmacros.h>
 
 #include "base/clock.h"
+#include "base/maps.h"
 #include "collect/generated.h"
 #include "collect/stacks.h"
 #include "hotmiss/internal/heap_log.h"
@@ -212,36 +210,20 @@ static void add_mapping(Processes *processes, pid_t pid, const MappingRecord *re
         notice_code(processes, process, &mapping);
 }
 
-/* START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH */
-static MappingRecord parse_maps_line(char *at)
-{
-    MappingRecord mapping = {.start = strtoull(at, &at, 16)};
-    mapping.length = strtoull(at + 1, &at, 16) - mapping.start;
-    mapping.executable = at[3] == 'x';
-    mapping.file_offset = strtoull(at + 5, &at, 16);
-    const unsigned major = (unsigned)strtoul(at, &at, 16);
-    mapping.device = makedev(major, (unsigned)strtoul(at + 1, &at, 16));
-    mapping.inode = strtoull(at, &at, 10);
-    at[strcspn(at, "\n")] = '\0';
-    mapping.path = at + strspn(at, " ");
-    return mapping;
-}
-
 /* Through a thread, as the main one may have ended. False if that one has no memory. */
 static bool read_mappings(Processes *processes, const Record *record, pid_t tid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/maps", record->pid, tid);
-    FILE *maps = fopen(path, "re");
-    if (!maps)
+    g_autofree char *maps = NULL;
+    if (!g_file_get_contents(path, &maps, NULL, NULL))
         return false;
-    char *line = NULL;
     bool any = false;
-    for (size_t room = 0; getline(&line, &room, maps) > 0; any = true) {
-        const MappingRecord mapping = parse_maps_line(line);
-        add_mapping(processes, record->pid, &mapping, record->time_ns);
-    }
-    free(line);
-    fclose(maps);
+    MapsLine line;
+    for (char *at = maps; (at = maps_parse_line(at, &line)); any = true)
+        add_mapping(processes, record->pid,
+                    &(MappingRecord){line.start, line.end - line.start, line.file_offset, line.inode,
+                                     line.device, line.executable, line.path, NULL},
+                    record->time_ns);
     return any;
 }
 

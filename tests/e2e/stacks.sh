@@ -37,7 +37,7 @@ test_plt_stubs_of_each_linker() {
     for flags in '-fuse-ld=bfd' '-fuse-ld=bfd -fcf-protection -Wl,-z,ibtplt' '-fuse-ld=lld'; do
         # shellcheck disable=SC2086
         gcc -O2 -D_GNU_SOURCE $flags -o stacks "$ROOT/tests/programs/stacks.c"
-        hotmiss record --engine timer -e page-faults -c 1 -o run.hms -- ./stacks plt
+        hotmiss record --engine timer -e page-faults -c 50 -o run.hms -- ./stacks plt
         fold_stacks page-faults
         expect_share 100 100 '^_start;.*;main;call_library;pthread_testcancel@plt' 'testcancel@plt'
     done

@@ -89,13 +89,16 @@ __attribute__((aligned(4096))) NOINLINE static void call_library(void)
 {
     unsigned long stub;
     __asm__("lea pthread_testcancel@plt(%%rip), %0" : "=r"(stub));
-    for (long i = 0, result; i < 100; i++) {
+    FOR_MILLISECONDS(30)
+    {
+        long result;
         __asm__ volatile("syscall"
                          : "=a"(result)
                          : "a"(SYS_madvise), "D"(stub & -4096UL), "S"(4096), "d"(MADV_DONTNEED)
                          : "rcx", "r11", "memory");
         pthread_testcancel();
     }
+    __asm__ volatile(".p2align 12"); /* lld puts the stubs after the code */
 }
 
 static void *worker(void *unused)

@@ -47,7 +47,7 @@ TEST(shortens_what_says_least_first)
     assert_shortens("a::b::Stream::operator<<(long, long)", 20, "Stream::operator<<");
     assert_shortens("a::b::Less::operator()(long, long)", 20, "Less::operator()");
     assert_shortens("java.util.concurrent.ConcurrentHashMap.get(Object)", 30, "ConcurrentHashMap.get");
-    assert_shortens("漢字漢字漢字", 7, "漢…字");
+    assert_shortens("漢字漢字漢字", 6, "漢…字");
 }
 
 TEST(shortened_names_fit_and_stay_distinct)

@@ -8,13 +8,15 @@
 
 #include "log.h"
 
-#define C_FUNCTIONS(X)                                                                                    \
-    X(malloc)                                                                                             \
-    X(free) X(calloc) X(realloc) X(reallocarray) X(aligned_alloc) X(memalign) X(posix_memalign) X(valloc) \
-        X(pvalloc) X(strdup) X(strndup) X(mmap) X(mmap64) X(munmap) X(mremap)
-#define OPERATORS_NEW(X)                                                                                   \
-    X(_Znwm)                                                                                               \
-    X(_Znam) X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t) \
+#define C_FUNCTIONS(X)                                                                                       \
+    X(malloc)                                                                                                \
+    X(free)                                                                                                  \
+    X(calloc) X(realloc) X(reallocarray) X(aligned_alloc) X(memalign) X(posix_memalign) X(valloc) X(pvalloc) \
+        X(strdup) X(strndup) X(mmap) X(mmap64) X(munmap) X(mremap)
+#define OPERATORS_NEW(X)                                                                          \
+    X(_Znwm)                                                                                      \
+    X(_Znam)                                                                                      \
+    X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t) \
         X(_ZnwmSt11align_val_tRKSt9nothrow_t) X(_ZnamSt11align_val_tRKSt9nothrow_t)
 
 #define DECLARE_NEXT(function) static void *next_##function;
@@ -191,13 +193,18 @@ __attribute__((noinline, cold)) static OperatorNew *find_new(void *const *next, 
     find_next_functions();
     if (*next)
         return (OperatorNew *)*next;
-    __auto_type slot = &known[caller % KNOWN_CALLERS];
+    /* One form may jump to another, which then seems to have been called from here. */
+    static __thread uint64_t last_caller;
+    caller = last_caller = thread_log.nested && last_caller ? last_caller : caller;
+    __auto_type slot = &known[(caller + (uint64_t)next / sizeof *next) % KNOWN_CALLERS];
+    if (slot->caller == caller && slot->name == name && slot->found)
+        return slot->found;
     Dl_info place;
     const char *const homes[] = {
-        slot->caller != caller && dladdr((const void *)caller, &place) ? place.dli_fname : NULL,
+        dladdr((const void *)caller, &place) && !strstr(place.dli_fname, HEAP_LIBRARY) ? place.dli_fname
+                                                                                       : NULL,
         "libstdc++.so.6", "libc++.so.1"};
-    if (slot->caller != caller || slot->name != name)
-        *slot = (__typeof__(*slot)){caller, name, NULL};
+    *slot = (__typeof__(*slot)){caller, name, NULL};
     for (size_t i = 0; !slot->found && i < sizeof homes / sizeof *homes; i++) {
         void *library = homes[i] && *homes[i] ? dlopen(homes[i], RTLD_LAZY | RTLD_NOLOAD) : NULL;
         if (library) {
