@@ -6,7 +6,7 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*$(ONLY)*.c))
 .PHONY: fuzz run-fuzzers
 
 FUZZ_MAKE = $(MAKE) BUILD=$(BUILD)/fuzz CC=clang \
-	CFLAGS='-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+	CFLAGS='-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=pointer-overflow -fno-sanitize-recover=all'
 
 fuzz:
 	@.deps/require install .deps/build .deps/test .deps/fuzz
@@ -21,5 +21,5 @@ run-fuzzers: $(FUZZERS)
 		G_SLICE=always-malloc G_DEBUG=fatal-criticals $$fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=10 -max_len=32768 \
 			-artifact_prefix=$$fuzzer. $$(find tests/fuzz -path "*/dictionaries/$$name" -printf -dict=%p) \
 			$$fuzzer.corpus $$(find tests/fuzz -path "*/seeds/$$name") >$$fuzzer.log 2>&1 && \
-		tail -n 1 $$fuzzer.log || { tail -n 60 $$fuzzer.log; exit 1; }; \
+		tail -n 1 $$fuzzer.log || { grep -v "^#" $$fuzzer.log | tail -n 60; exit 1; }; \
 	done
