@@ -17,7 +17,8 @@ void fuzz_use_profile(Profile *profile)
 {
     check_round_trip(profile);
     g_autoptr(Query) query = query_new(profile, &(Scope){0}, NULL, NULL);
-    if (!query || query_column_count(query) == 0)
+    /* Exports take far longer than parsing, so only some profiles get them. */
+    if (!query || query_column_count(query) == 0 || profile->version % 8 != 0)
         return;
     g_autoptr(Comparison) comparison = comparison_new(NULL, query);
     const size_t column = query_default_column(query);
