@@ -337,9 +337,9 @@ void recording_free(Recording *recording)
 {
     if (!recording)
         return;
+    launch_free(recording->launch); /* first, since a command that is still held shares replay's sockets */
     end_replay(recording);
     sampler_free(recording->sampler);
-    launch_free(recording->launch);
     exact_free(recording->exact);
     g_clear_pointer(&recording->collector, collector_free);
     record_queue_free(recording->queue);

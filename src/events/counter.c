@@ -217,7 +217,7 @@ static bool apply_modifier(Counter *counter, const Machine *machine, const char 
         Encoding *encoding = &counter->encodings[i];
         if (!encoding->pmu || encoding->type != encoding->pmu->type || !terms_apply(encoding, term))
             return error_set(error, ERROR_USAGE,
-                             "cannot apply :%s to %s; a vendor's or a raw event takes :c=0 to :c=255, :i and "
+                             "cannot apply :%s in %s; a vendor's or a raw event takes :c=0 to :c=255, :i and "
                              ":e, and any event :u, :k and :p",
                              modifier, counter->name);
         encoding->precise = encoding->data_address = false; /* PEBS is undefined with these fields set */

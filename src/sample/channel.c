@@ -22,7 +22,7 @@ static struct perf_event_attr common_attributes(const SamplingPlan *plan)
         .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | (plan->access.counts_lost ? PERF_FORMAT_LOST : 0),
         .inherit = plan->target != TARGET_MACHINE,
         .exclude_kernel = !plan->access.kernel,
-        .exclude_hv = true,
+        .exclude_hv = !plan->access.kernel,
         .sample_id_all = true,
         .use_clockid = true,
         .clockid = CLOCK_MONOTONIC,
