@@ -196,7 +196,9 @@ typedef enum {
 
 /* One attempt to replay a stretch of a thread. */
 typedef struct {
-    uint64_t duration_ns; /* user-mode time that the real thread took for the counted stretch */
+    uint64_t duration_ns;    /* user-mode time that the real thread took for the counted stretch */
+    uint64_t undisturbed_ns; /* what the same work took it later, away from the pause; 0 if unknown */
+    uint64_t resumed_ns;     /* from the pause to the end of the counted stretch */
     uint64_t pause_ns;
     /* Accesses whose outcome rested on what the cache held before the window, which is a guess. */
     uint32_t l1d_unsure, l2_unsure;

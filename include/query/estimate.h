@@ -13,6 +13,7 @@ typedef struct {
     WindowId id;
     ThreadId thread;
     uint32_t stratum; /* windows that did alike work are adjacent and share this */
+    bool corrected;   /* for how the pause changed the thread's speed */
 } WeightedWindow;
 
 typedef struct {

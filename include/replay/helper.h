@@ -13,7 +13,8 @@ typedef enum {
     /* The stretch was short and ends at a system call, which the thread now makes. Count it as a link of a
      * chain. Not answered; another HELPER_EXPLORE may follow. */
     HELPER_LINK,
-    /* The thread runs again. Count the last stretch between two snapshots. Answered by a WindowRecord. */
+    /* The thread runs again. Count the last stretch between two snapshots. Answered by a Stretch and,
+     * if that is confirmed, a WindowRecord. */
     HELPER_FINISH,
     /* Or: count the links, which took this long. Answered by a WindowRecord. */
     HELPER_FINISH_CHAIN,

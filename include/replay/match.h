@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profile/rows.h"
+#include "replay/odometer.h"
 #include "replay/runner.h"
 
 enum {
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
     WindowOutcome outcome;
     Moment first, last; /* what precedes the first only warms the caches */
+    Odometers odometers;
 } Stretch;
 
 /* Runs the frozen window again, which `explored` describes. The snapshots are in order of time. */

@@ -32,6 +32,11 @@ uint8_t *mirror_page(Mirror *mirror, uint64_t address, bool for_writing);
 size_t mirror_read(Mirror *mirror, uint64_t address, void *into, size_t bytes);
 bool mirror_write(Mirror *mirror, uint64_t address, const void *from, size_t bytes);
 
+void mirror_visit_written(const Mirror *mirror,
+                          void (*visit)(void *visitor, uint64_t address, const uint8_t *original,
+                                        const uint8_t *copy),
+                          void *visitor);
+
 /* From the address to the end of its mapping. */
 size_t mirror_bytes_mapped_at(const Mirror *mirror, uint64_t address);
 /* Whether the code there comes from a file and is not writable. */

@@ -71,6 +71,7 @@ typedef struct {
     const Probe *probes;
     size_t probe_count;
     uint64_t deadline_ns; /* 0 for none */
+    uint64_t most_words;  /* to gather before handing them over; 0 for many */
 } RunPlan;
 
 typedef struct {

@@ -120,10 +120,11 @@ static void collect_picks(Collector *collector, const Record *record, WindowId w
 
     for (uint32_t i = 0; i < record->window->pick_count; i++) {
         const WindowPick *pick = &record->window->picks[i];
-        const Stack stack = {pick->kind == PICK_TIME ? 0 : callers[pick->call],
-                             collector_locate(collector, record, pick->ip)};
-        const PendingCount place = {.stack = profile_put_stack(profile, &stack),
-                                    .context = collector_context(collector, record, pick->data_address)};
+        const Stack innermost = {pick->kind == PICK_TIME ? 0 : callers[pick->call],
+                                 collector_locate(collector, record, pick->ip)};
+        const StackId stack = profile_put_stack(profile, &innermost);
+        const PendingCount place = {
+            .stack = stack, .context = collector_context_under(collector, record, pick->data_address, stack)};
         if (pick->kind == PICK_TIME || pick->kind == PICK_INSTRUCTION) {
             count(&counts, place, pick->kind == PICK_TIME ? time : events.instructions, pick->weight);
             continue;
@@ -155,6 +156,8 @@ void window_collect(Collector *collector, const Record *record)
     const ContextId context = collector_context(collector, record, 0);
     const Window window = {
         .duration_ns = replayed->duration_ns,
+        .undisturbed_ns = replayed->undisturbed_ns,
+        .resumed_ns = replayed->resumed_ns,
         .pause_ns = replayed->pause_ns,
         .l1d_unsure = replayed->unsure[LEVEL_L1D],
         .l2_unsure = replayed->unsure[LEVEL_L2],

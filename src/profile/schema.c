@@ -163,6 +163,8 @@ static const FieldSchema observation_fields[] = {
 
 static const FieldSchema window_fields[] = {
     NUMBER(Window, duration_ns),
+    NUMBER(Window, undisturbed_ns),
+    NUMBER(Window, resumed_ns),
     NUMBER(Window, pause_ns),
     NUMBER(Window, l1d_unsure),
     NUMBER(Window, l2_unsure),

@@ -3,13 +3,18 @@
  * adjusted until the windows agree with it. */
 #include "query/weights.h"
 
+#include "base/statistics.h"
+
 enum {
-    ADJUSTMENT_ROUNDS = 20
+    ADJUSTMENT_ROUNDS = 20,
+    DISTURBANCE_NEIGHBOURS = 7,
+    MOST_NEIGHBOUR_DISTANCE = 100,
 };
 /* A function has its share enforced from this many windows' worth of time, or when a window is all its own.
  * Smaller ones are met too seldom to tell anything, and are pooled. */
 #define MAJOR_WINDOWS 2.0
 #define PURE_SHARE 0.75
+#define MOST_DEPARTURE 2.5
 
 /* The processes of one name in one run. */
 typedef struct {
@@ -375,17 +380,54 @@ static int by_stratum_and_time(gconstpointer a, gconstpointer b)
     return (first->id > second->id) - (first->id < second->id);
 }
 
+/* How much faster than after their pause the nearest windows of a stratum ran undisturbed; 0 if unknown. */
+static double typical_disturbance(const Profile *profile, const WeightedWindow *windows, uint32_t count,
+                                  uint32_t at)
+{
+    double ratios[DISTURBANCE_NEIGHBOURS + 1];
+    size_t found = 0;
+    for (uint32_t distance = 0; distance < MOST_NEIGHBOUR_DISTANCE && found < DISTURBANCE_NEIGHBOURS;
+         distance++) {
+        for (uint32_t other = at - distance, side = 0; side <= (distance > 0);
+             other = at + distance, side++) {
+            if (other >= count || windows[other].stratum != windows[at].stratum)
+                continue;
+            const Window *window = profile_window(profile, windows[other].id);
+            if (window->undisturbed_ns > 0)
+                ratios[found++] = (double)window->duration_ns / (double)window->undisturbed_ns;
+        }
+    }
+    return found > 0 ? statistics_median(ratios, found) : 0;
+}
+
+/* A window takes the time that its work took undisturbed; or, where that is unknown or stands out, the time
+ * after its pause, corrected as its neighbours' was. What the pause slowed it by is no time of the program's.
+ */
+static void set_weight(const Profile *profile, WeightedWindow *windows, uint32_t count, uint32_t at)
+{
+    WeightedWindow *weighted = &windows[at];
+    const Window *window = profile_window(profile, weighted->id);
+    const double typical = typical_disturbance(profile, windows, count, at);
+    const double own =
+        window->undisturbed_ns > 0 ? (double)window->duration_ns / (double)window->undisturbed_ns : 0;
+    weighted->corrected = typical > 0;
+    const double disturbance = !weighted->corrected                                               ? 1
+                               : own > typical / MOST_DEPARTURE && own < typical * MOST_DEPARTURE ? own
+                                                                                                  : typical;
+    const double lost_ns =
+        fmin((double)window->resumed_ns * (1 - 1 / disturbance), weighted->stands_for_ns / 2);
+    weighted->weight = (weighted->stands_for_ns - lost_ns) * disturbance / (double)window->duration_ns;
+}
+
 static void list_windows(const Weights *weights, const Profile *profile, Estimate *estimate)
 {
     GArray *windows = g_array_new(FALSE, FALSE, sizeof(WeightedWindow));
-    for (uint32_t i = 0; i < weights->attempts->len; i++) {
-        WeightedWindow window = attempt_at(weights, i)->weighted;
-        if (window.stands_for_ns < 1)
-            continue;
-        window.weight = window.stands_for_ns / (double)profile_window(profile, window.id)->duration_ns;
-        g_array_append_val(windows, window);
-    }
+    for (uint32_t i = 0; i < weights->attempts->len; i++)
+        if (attempt_at(weights, i)->weighted.stands_for_ns >= 1)
+            g_array_append_val(windows, attempt_at(weights, i)->weighted);
     g_array_sort(windows, by_stratum_and_time);
+    for (uint32_t i = 0; i < windows->len; i++)
+        set_weight(profile, (WeightedWindow *)windows->data, windows->len, i);
     estimate->attempts = weights->attempts->len;
     estimate->window_count = windows->len;
     estimate->windows = (WeightedWindow *)g_array_free(windows, FALSE);

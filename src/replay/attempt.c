@@ -39,7 +39,7 @@ typedef struct {
     int cpu;
     bool spare_cpu;
     bool answer_due; /* from the helper, after the pause ran out */
-    uint64_t pause_ns, period_ns;
+    uint64_t pause_ns, period_ns, resumed_ns, undisturbed_ns;
     Exploration explored;
     /* Of a chain: the reads and writes between its counted links, and the thread's count at its end. */
     bool chained;
@@ -216,7 +216,9 @@ static void pause_thread(Hold *hold, void *data)
     if (attempt->outcome != WINDOW_CONFIRMED)
         return;
     g_clear_pointer(&attempt->finder, watch_free);
-    if (attempt->spare_cpu)
+    if (getenv("HM_SAME"))
+        place_on(plan->helper->pid, attempt->cpu);
+    else if (attempt->spare_cpu)
         place_off(plan->helper->pid, attempt->cpu);
     else
         place_anywhere(plan->helper->pid);
@@ -227,6 +229,8 @@ static void pause_thread(Hold *hold, void *data)
         place_off(0, attempt->cpu);
     if (attempt->outcome == WINDOW_CONFIRMED && plan->has_perf)
         start_timer(attempt);
+    if (getenv("HM_SAME"))
+        place_off(plan->helper->pid, attempt->cpu);
     attempt->pause_ns = clock_now_ns() - attempt->result.stopped_at_ns;
     if (attempt->outcome == WINDOW_CONFIRMED && !plan->has_perf)
         take_snapshots_by_stopping(attempt, hold);
@@ -253,31 +257,73 @@ static void await_snapshots(Attempt *attempt)
             finish->snapshots[finish->snapshot_count - 1].elapsed_ns * attempt->chained_transfers / transfers;
 }
 
-/* Learns from a confirmed window how far apart the next one's snapshots should be. */
-static void learn_speed(const Attempt *attempt, const WindowRecord *window)
+/* Learns from a window how far apart the next one's snapshots should be. */
+static void learn_speed(const Attempt *attempt, const Stretch *stretch)
 {
     HelperLink *helper = attempt->plan->helper;
     const double before = helper->ns_per_effort ?: FIRST_NS_PER_EFFORT;
-    if (window->outcome == WINDOW_CONFIRMED && !attempt->chained)
-        helper->ns_per_effort =
-            CLAMP(sqrt(before * 1.6 * (double)window->duration_ns / effort(&attempt->explored)), 0.02, 20);
-    else if (window->outcome == WINDOW_TOO_SHORT || window->outcome == WINDOW_DIVERGED)
+    if (stretch->outcome == WINDOW_CONFIRMED) {
+        const double ns_per_word =
+            (double)attempt->request.finish.snapshots[stretch->last.snapshot].elapsed_ns /
+            (double)stretch->last.position;
+        const double now = ns_per_word * (double)attempt->explored.words / effort(&attempt->explored);
+        helper->ns_per_effort = CLAMP(sqrt(before * now), FIRST_NS_PER_EFFORT / 20, FIRST_NS_PER_EFFORT * 20);
+    } else if (stretch->outcome == WINDOW_TOO_SHORT || stretch->outcome == WINDOW_DIVERGED) {
         helper->ns_per_effort = MAX(before / 2, FIRST_NS_PER_EFFORT / 4);
+    }
 }
 
-static void ask_for_counts(Attempt *attempt)
+static void time_undisturbed(Attempt *attempt, const Stretch *stretch)
+{
+    const AttemptPlan *plan = attempt->plan;
+    const Snapshot *snapshots = attempt->request.finish.snapshots;
+    const double words = (double)(stretch->last.position - stretch->first.position);
+    const double ns = (double)(snapshots[stretch->last.snapshot].elapsed_ns -
+                               snapshots[stretch->first.snapshot].elapsed_ns);
+    attempt->resumed_ns = snapshots[stretch->last.snapshot].elapsed_ns;
+    if (!plan->has_perf || stretch->odometers.count == 0)
+        return;
+    OdometerReading readings[MOST_READINGS];
+    const uint64_t period_ns = CLAMP(attempt->resumed_ns / 4, 300 * NS_PER_US, NS_PER_MS);
+    const size_t count = watch_odometers(plan->thread.tid, &stretch->odometers, plan->runs_alone, period_ns,
+                                         plan->sample_cost_ns, readings);
+    const double speed = odometers_words_per_ns(&stretch->odometers, readings, count, words / ns);
+    attempt->result.cost_ns += count * plan->sample_cost_ns;
+    attempt->undisturbed_ns = speed > 0 ? (uint64_t)(words / speed) : 0;
+    if (speed > 0)
+        attempt->result.cost_ns +=
+            (uint64_t)MAX((double)attempt->resumed_ns - (double)stretch->last.position / speed, 0);
+}
+
+static bool is_sound(const Stretch *stretch, size_t snapshot_count)
+{
+    return stretch->outcome == WINDOW_CONFIRMED ? stretch->first.snapshot < stretch->last.snapshot &&
+                                                      stretch->last.snapshot < snapshot_count &&
+                                                      stretch->first.position < stretch->last.position &&
+                                                      stretch->odometers.count <= MOST_ODOMETERS
+                                                : stretch->outcome < WINDOW_OUTCOME_COUNT;
+}
+
+static WindowOutcome ask_for_counts(Attempt *attempt)
 {
     HelperLink *helper = attempt->plan->helper;
     GByteArray *answer = attempt->result.window;
     attempt->request.kind = attempt->chained ? HELPER_FINISH_CHAIN : HELPER_FINISH;
     attempt->request.finish.most_picks = attempt->plan->most_picks;
-    if (helper_send(helper, &attempt->request) && helper_receive(helper, answer) &&
-        window_record_valid(answer->data, answer->len)) {
-        learn_speed(attempt, (const WindowRecord *)answer->data);
-    } else {
-        helper->broken = true;
-        attempt->outcome = WINDOW_UNSUPPORTED;
+    helper_send(helper, &attempt->request);
+    if (!attempt->chained) {
+        Stretch stretch;
+        helper->broken = !helper_receive_exactly(helper, &stretch, sizeof stretch) ||
+                         !is_sound(&stretch, attempt->request.finish.snapshot_count);
+        if (helper->broken)
+            return WINDOW_UNSUPPORTED;
+        learn_speed(attempt, &stretch);
+        if (stretch.outcome != WINDOW_CONFIRMED)
+            return stretch.outcome;
+        time_undisturbed(attempt, &stretch);
     }
+    helper->broken = !helper_receive(helper, answer) || !window_record_valid(answer->data, answer->len);
+    return helper->broken ? WINDOW_UNSUPPORTED : WINDOW_CONFIRMED;
 }
 
 GByteArray *attempt_failure(WindowOutcome outcome)
@@ -292,8 +338,8 @@ AttemptResult attempt_window(const AttemptPlan *plan)
     attempt->plan = plan;
     attempt->outcome = WINDOW_NOT_STOPPED;
     if (plan->has_perf) {
-        attempt->finder = watch_new(plan->thread.tid, false);
-        attempt->timer = watch_new(plan->thread.tid, true);
+        attempt->finder = watch_new(plan->thread.tid, WATCH_FOR_STOP);
+        attempt->timer = watch_new(plan->thread.tid, WATCH_SNAPSHOTS);
     }
     attempt->result.thread_ran =
         (!plan->has_perf || (attempt->finder && attempt->timer)) && await_delay(attempt);
@@ -313,19 +359,22 @@ AttemptResult attempt_window(const AttemptPlan *plan)
     attempt->result.window = g_byte_array_new();
     const uint64_t finish_started_ns = clock_now_ns();
     if (attempt->outcome == WINDOW_CONFIRMED)
-        ask_for_counts(attempt);
+        attempt->outcome = ask_for_counts(attempt);
     if (attempt->outcome != WINDOW_CONFIRMED) {
         g_byte_array_unref(attempt->result.window);
         attempt->result.window = attempt_failure(attempt->outcome);
     }
     WindowRecord *window = (WindowRecord *)attempt->result.window->data;
     window->pause_ns = attempt->pause_ns;
+    window->resumed_ns = attempt->resumed_ns;
+    window->undisturbed_ns = attempt->chained ? window->duration_ns : attempt->undisturbed_ns;
     attempt->result.cost_ns += attempt->pause_ns;
     if (getenv("HM_LOG"))
-        g_printerr(
-            "W outcome %u pause %lu period %lu dur %lu finish %lu spare %d chain %lu cost %lu unsure %u\n",
-            window->outcome, attempt->pause_ns / 1000, attempt->period_ns / 1000, window->duration_ns / 1000,
-            (clock_now_ns() - finish_started_ns) / 1000, attempt->spare_cpu, attempt->chained_transfers,
-            plan->sample_cost_ns, window->unsure[1]);
+        g_printerr("W outcome %u pause %lu period %lu dur %lu finish %lu spare %d chain %lu cost %lu unsure "
+                   "%u und %lu\n",
+                   window->outcome, attempt->pause_ns / 1000, attempt->period_ns / 1000,
+                   window->duration_ns / 1000, (clock_now_ns() - finish_started_ns) / 1000,
+                   attempt->spare_cpu, attempt->chained_transfers, plan->sample_cost_ns, window->unsure[1],
+                   window->undisturbed_ns / 1000);
     return attempt->result;
 }

@@ -87,12 +87,6 @@ static void simulate(Helper *helper, uint64_t count_from, uint64_t count_to)
     runner_run(helper->runner, &helper->start, &(RunPlan){.trace = simulate_trace, .listener = helper});
 }
 
-static bool send_failure(const Helper *helper, WindowOutcome outcome)
-{
-    const WindowRecord record = {.bytes = sizeof record, .outcome = outcome};
-    return channel_send(helper->socket, &record, sizeof record, NULL, 0);
-}
-
 static bool send_counts(Helper *helper, uint64_t duration_ns, const Snapshot *snapshots,
                         size_t snapshot_count, uint32_t most_picks)
 {
@@ -122,8 +116,10 @@ static bool finish(Helper *helper, const HelperRequest *request)
     const Snapshot *snapshots = request->finish.snapshots;
     const Stretch stretch = match_snapshots(helper->runner, helper->mirror, &helper->start, &helper->explored,
                                             snapshots, request->finish.snapshot_count);
+    if (!channel_send(helper->socket, &stretch, sizeof stretch, NULL, 0))
+        return false;
     if (stretch.outcome != WINDOW_CONFIRMED)
-        return send_failure(helper, stretch.outcome);
+        return true;
     simulate(helper, stretch.first.position, stretch.last.position);
     const Snapshot *first = &snapshots[stretch.first.snapshot], *last = &snapshots[stretch.last.snapshot];
     return send_counts(helper, last->elapsed_ns - first->elapsed_ns, first, (size_t)(last - first) + 1,

@@ -28,12 +28,16 @@ typedef struct {
     Search searches[MOST_PROBES];
     size_t count;
     uint64_t words, most_words;
+    OdometerSearch odometer_search;
 } Matcher;
 
 static bool count_trace(void *listener, G_GNUC_UNUSED const uint64_t *words, size_t count)
 {
     Matcher *matcher = listener;
     matcher->words += count;
+    if (count > 0 &&
+        matcher->words >= matcher->most_words * (matcher->odometer_search.checkpoints + 1) / CHECKPOINTS)
+        odometer_checkpoint(&matcher->odometer_search, matcher->mirror, matcher->words);
     return matcher->words < matcher->most_words;
 }
 
@@ -99,7 +103,9 @@ Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start
     Matcher matcher = {.mirror = mirror, .snapshots = snapshots, .most_words = explored->words};
     choose_probes(&matcher, count, !explored->unrepeatable);
     mirror_rewind(mirror);
-    runner_run(runner, start, &(RunPlan){count_trace, meet, &matcher, matcher.probes, matcher.count, 0});
+    runner_run(runner, start,
+               &(RunPlan){count_trace, meet, &matcher, matcher.probes, matcher.count, 0,
+                          explored->words / CHECKPOINTS / 4 + 1});
 
     Moment moments[MOST_PROBES];
     size_t met = 0, tied = 0, missed = 0;
@@ -129,6 +135,15 @@ Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start
         else
             moments[met++] = (Moment){search->snapshot, search->position};
     }
+    Stretch stretch = {0};
+    const Registers *states[MOST_PROBES];
+    uint64_t positions[MOST_PROBES];
+    for (size_t i = 0; i < met; i++) {
+        states[i] = &snapshots[moments[i].snapshot].registers;
+        positions[i] = moments[i].position;
+    }
+    odometers_add_registers(&stretch.odometers, states, positions, met);
+    odometers_add_memory(&stretch.odometers, &matcher.odometer_search);
     if (met < 2)
         return (Stretch){.outcome = explain_failure(explored, met, tied)};
 
@@ -138,5 +153,7 @@ Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start
     while (first < met - 2 && (double)snapshots[moments[first].snapshot].elapsed_ns <
                                   warm * (double)snapshots[last.snapshot].elapsed_ns)
         first++;
-    return (Stretch){WINDOW_CONFIRMED, moments[first], last};
+    stretch.first = moments[first];
+    stretch.last = last;
+    return stretch;
 }

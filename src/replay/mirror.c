@@ -177,13 +177,27 @@ void mirror_freeze(Mirror *mirror)
     mirror->frozen = true;
 }
 
-void mirror_rewind(Mirror *mirror)
+void mirror_visit_written(const Mirror *mirror,
+                          void (*visit)(void *visitor, uint64_t address, const uint8_t *original,
+                                        const uint8_t *copy),
+                          void *visitor)
 {
     for (uint32_t i = 1; i < mirror->pages.count; i++) {
         const Page *page = row_set_at(&mirror->pages, i);
         if (page->original)
-            memcpy(page->copy, page->original, PAGE_BYTES);
+            visit(visitor, page->address, page->original, page->copy);
     }
+}
+
+static void restore_page(G_GNUC_UNUSED void *visitor, G_GNUC_UNUSED uint64_t address, const uint8_t *original,
+                         const uint8_t *copy)
+{
+    memcpy((uint8_t *)copy, original, PAGE_BYTES);
+}
+
+void mirror_rewind(Mirror *mirror)
+{
+    mirror_visit_written(mirror, restore_page, NULL);
 }
 
 static bool has_page(const Mirror *mirror, uint64_t address)

@@ -122,7 +122,6 @@ static void load_state(Core *core, const ThreadState *state)
     core->segments[SEGMENT_GS] = state->general.gs_base;
     memcpy(core->vector, state->vector, sizeof core->vector);
     core->trace_next = core->trace;
-    core->trace_limit = core->trace + TRACE_WORDS;
 }
 
 /* Each step below returns the code to run next, or NULL with the result's end set. */
@@ -276,6 +275,7 @@ RunResult runner_run(Runner *runner, const ThreadState *start, const RunPlan *pl
     if (!runner->clock_at_start)
         runner->clock_at_start = __builtin_ia32_rdtsc();
     load_state(core, start);
+    core->trace_limit = core->trace + MIN(plan->most_words ?: TRACE_WORDS, TRACE_WORDS);
     page_table_clear(&runner->pages);
     code_cache_set_probes(&runner->code, plan->probes, plan->probe_count);
 

@@ -68,6 +68,17 @@ static bool pick_thread(Tracer *tracer, Tracee *thread)
     return fresh > 0;
 }
 
+static bool runs_alone(const Briefing *briefing, Tracee thread)
+{
+    unsigned own = 0, others = 0;
+    for (size_t i = 0; i < SIGHTING_COUNT; i++) {
+        const Tracee seen = briefing->sightings[i];
+        own += seen.tid == thread.tid;
+        others += seen.pid == thread.pid && seen.tid != thread.tid;
+    }
+    return others <= own / 8;
+}
+
 static AttemptResult try_thread(Tracer *tracer, Tracee thread)
 {
     const ReplayConfig *config = &tracer->briefing->config;
@@ -83,6 +94,7 @@ static AttemptResult try_thread(Tracer *tracer, Tracee thread)
         .helper = helper,
         .launched = config->launched,
         .has_perf = !tracer->stopwatch,
+        .runs_alone = runs_alone(tracer->briefing, thread),
         .sample_cost_ns = tracer->sample_cost_ns,
         .delay_ns = LEAST_DELAY_NS +
                     (uint64_t)(g_random_double() * (double)MIN(tracer->pace.run_ns / 16, MOST_DELAY_NS)),

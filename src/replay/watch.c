@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/statistics.h"
+#include "replay/channel.h"
 #include "sample/decode.h"
 #include "sample/ring.h"
 
@@ -21,7 +23,8 @@ struct Watch {
     struct perf_event_attr attr;
     int fd;
     Ring ring;
-    uint64_t period_ns, last_sample_ns;
+    uint64_t period_ns, newest_sample_ns;
+    bool sample_was_last;
     WatchNews news;
     Snapshot snapshots[MOST_SNAPSHOTS];
 };
@@ -33,8 +36,9 @@ typedef struct {
     uint32_t cpu;
 } Stamp;
 
-Watch *watch_new(pid_t tid, bool snapshots)
+Watch *watch_new(pid_t tid, WatchPurpose purpose)
 {
+    const bool snapshots = purpose != WATCH_FOR_STOP;
     Watch *watch = g_new0(Watch, 1);
     watch->attr = (struct perf_event_attr){
         .size = sizeof watch->attr,
@@ -49,8 +53,10 @@ Watch *watch_new(pid_t tid, bool snapshots)
         .exclude_kernel = true,
         .context_switch = !snapshots,
         .sample_id_all = true,
-        .watermark = snapshots,
-        .wakeup_events = snapshots ? RING_BYTES : 1,
+        .use_clockid = true,
+        .clockid = CLOCK_MONOTONIC,
+        .watermark = purpose == WATCH_SNAPSHOTS,
+        .wakeup_events = purpose == WATCH_SNAPSHOTS ? RING_BYTES : 1,
     };
     watch->fd = (int)syscall(SYS_perf_event_open, &watch->attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (watch->fd < 0 || !ring_map(&watch->ring, watch->fd, snapshots ? RING_BYTES : RING_BYTES / 4))
@@ -99,15 +105,14 @@ static void take_record(void *visitor, const struct perf_event_header *header)
     const Stamp *stamp = (const Stamp *)header;
     const unsigned preempting = PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
     watch->news.preempted = header->type == PERF_RECORD_SWITCH && (header->misc & preempting) == preempting &&
-                            stamp->time_ns - watch->last_sample_ns <= MOST_SWITCH_DELAY_NS;
-    if (getenv("HM_LOG2") && header->type == PERF_RECORD_SWITCH)
-        g_printerr("sw %x %lu\n", header->misc, stamp->time_ns - watch->last_sample_ns);
-    watch->last_sample_ns = 0;
+                            watch->sample_was_last &&
+                            stamp->time_ns - watch->newest_sample_ns <= MOST_SWITCH_DELAY_NS;
+    watch->sample_was_last = header->type == PERF_RECORD_SAMPLE;
     if (header->type != PERF_RECORD_SAMPLE)
         return;
     if (watch->attr.sample_regs_user)
         keep_snapshot(watch, header);
-    watch->last_sample_ns = stamp->time_ns;
+    watch->newest_sample_ns = stamp->time_ns;
     watch->news.cpu = (int)stamp->cpu;
     watch->news.samples++;
 }
@@ -128,29 +133,50 @@ size_t watch_snapshots(Watch *watch, uint64_t cost_ns, Snapshot snapshots[MOST_S
     return count;
 }
 
-static int by_value(const void *a, const void *b)
+size_t watch_odometers(pid_t tid, const Odometers *odometers, bool in_memory, uint64_t period_ns,
+                       uint64_t cost_ns, OdometerReading *readings)
 {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+    g_autoptr(Watch) watch = watch_new(tid, WATCH_READINGS);
+    if (!watch || !watch_start(watch, period_ns, MOST_READINGS))
+        return 0;
+    const uint64_t deadline_ns = clock_now_ns() + 3 * MOST_READINGS * period_ns;
+    size_t count = 0;
+    while (count < MOST_READINGS && channel_wait(watch->fd, deadline_ns)) {
+        OdometerReading latest = {0};
+        if (in_memory)
+            odometers_read_memory(odometers, tid, &latest);
+        const size_t before = count, samples = MIN(watch_read(watch).samples, MOST_READINGS);
+        if (samples == before)
+            break;
+        /* Memory that was read late belongs to no sample. */
+        latest.has_memory = latest.has_memory && clock_now_ns() - watch->newest_sample_ns < period_ns / 3;
+        for (; count < samples; count++) {
+            readings[count] = count + 1 == samples ? latest : (OdometerReading){0};
+            readings[count].elapsed_ns = (count + 1) * (period_ns - cost_ns);
+            readings[count].registers = watch->snapshots[count].registers;
+        }
+    }
+    return count;
 }
 
 /* A loop that reads the clock sees each sample as a gap. */
 uint64_t watch_measure_cost(void)
 {
-    g_autoptr(Watch) watch = watch_new(0, true);
+    g_autoptr(Watch) watch = watch_new(0, WATCH_SNAPSHOTS);
     if (!watch || !watch_start(watch, COST_PERIOD_NS, COST_SAMPLES + 2))
         return 0;
-    uint64_t gaps[COST_SAMPLES], before = clock_now_ns(), previous_gap = 0;
+    double gaps[COST_SAMPLES];
+    uint64_t before = clock_now_ns(), previous_gap = 0;
     const uint64_t deadline_ns = before + 100 * NS_PER_MS;
     const volatile __u64 *head = &watch->ring.page->data_head;
     size_t count = 0;
     for (uint64_t seen = *head; count < COST_SAMPLES && before < deadline_ns;) {
         const uint64_t written = *head, now = clock_now_ns(), gap = now - before;
         if (written != seen)
-            gaps[count++] = MAX(gap, previous_gap);
+            gaps[count++] = (double)MAX(gap, previous_gap);
         seen = written;
         previous_gap = gap;
         before = now;
     }
-    qsort(gaps, count, sizeof *gaps, by_value);
-    return count ? gaps[count / 2] : 0;
+    return count ? (uint64_t)statistics_median(gaps, count) : 0;
 }
