@@ -21,14 +21,15 @@ typedef struct {
     };
 } Cell;
 
-/* Starts as zeros, but for the first two fields. */
+/* Starts as zeros, but for the first three fields. */
 typedef struct {
     uint32_t node_count;
+    uint32_t dense_from;      /* this many cells; later where there may be many series */
     const Estimate *estimate; /* only for replayed counts, which keep a cell for each window */
 
     Cell *cells; /* by node, once finished */
     uint32_t count, capacity;
-    Sum *dense; /* by node; takes over from the cells when it is the smaller */
+    Sum *dense; /* by node; takes over from the cells */
 
     Sum *before;     /* once finished: the sum of the cells before each */
     uint32_t *index; /* the first cell at or after each node whose low bits are 0 */

@@ -19,11 +19,19 @@ typedef struct {
 
 enum {
     ROUTE_COUNT = 1024,
-    LOOK_AHEAD = 16,
+    LOOK_AHEAD = 32,
 };
+
+/* A cell on its way, while its place is fetched from memory. */
+typedef struct {
+    Cell cell;
+    uint32_t entry;
+} Waiting;
 
 typedef struct {
     Query *query;
+    Waiting waiting[LOOK_AHEAD];
+    size_t added;
     Partition *partition;
     Route routes[ROUTE_COUNT]; /* the latest, by a hash */
 } Sorter;
@@ -92,7 +100,8 @@ static Route find_route(const Sorter *sorter, ContextId context, EventId event, 
         .event = event,
         .kind = kind,
         .next = selection->first_series,
-        .series = {query->tree.count, kind == SERIES_REPLAYED ? query->estimate : NULL},
+        .series = {query->tree.count, query->tree.count / (partition->groupings ? 1 : 16),
+                   kind == SERIES_REPLAYED ? query->estimate : NULL},
     };
     const uint32_t known = partition->series.count, position = row_set_add(&partition->series, &entry);
     if (position == known)
@@ -109,9 +118,21 @@ static inline const Route *route_to(Sorter *sorter, ContextId context, EventId e
     return route;
 }
 
-static inline void add_cell(const Sorter *sorter, const Route *route, Cell cell)
+static inline Series *series_at(const Sorter *sorter, uint32_t entry)
 {
-    series_add(&((SeriesEntry *)sorter->partition->series.rows)[route->entry].series, cell);
+    return &((SeriesEntry *)sorter->partition->series.rows)[entry].series;
+}
+
+/* Adds the oldest waiting cell to its series, and puts this one in its place. Entry 0 stands for none. */
+static inline void add_cell(Sorter *sorter, uint32_t entry, Cell cell)
+{
+    Waiting *waiting = &sorter->waiting[sorter->added++ % LOOK_AHEAD];
+    if (waiting->entry)
+        series_add(series_at(sorter, waiting->entry), waiting->cell);
+    *waiting = (Waiting){cell, entry};
+    const Sum *dense = series_at(sorter, entry)->dense;
+    if (dense)
+        __builtin_prefetch(&dense[cell.node], 1);
 }
 
 static void sort_observations(Sorter *sorter)
@@ -127,10 +148,10 @@ static void sort_observations(Sorter *sorter)
         const Route *route = route_to(sorter, seen->context, seen->event, SERIES_OBSERVED);
         const double value = (double)seen->value * route->scale;
         const double variance = seen->samples ? MIN(value * value / seen->samples, VARIANCE_LIMIT) : 0;
-        add_cell(sorter, route, (Cell){value, node, {(float)variance}});
+        add_cell(sorter, route->entry, (Cell){value, node, {(float)variance}});
         if (query->estimate && seen->event == query->time_event) {
             const bool covered = estimate_covers(query->estimate, query->profile, seen);
-            add_cell(sorter, route_to(sorter, seen->context, 0, SERIES_COVERAGE),
+            add_cell(sorter, route_to(sorter, seen->context, 0, SERIES_COVERAGE)->entry,
                      (Cell){covered ? value : -value, node, {0}});
         }
     }
@@ -146,11 +167,12 @@ static void sort_window(Sorter *sorter, uint32_t position)
         const uint32_t node = query_node_of(query, count->stack, count->context);
         if (!node || count->value == 0 || !query->events[count->event].modelled)
             continue;
-        add_cell(sorter, route_to(sorter, count->context, count->event, SERIES_REPLAYED),
+        add_cell(sorter, route_to(sorter, count->context, count->event, SERIES_REPLAYED)->entry,
                  (Cell){(double)count->value, node, {.window = position}});
         const uint64_t reached = (uint64_t)count->context << 32 | node;
         if (reached != last_reached)
-            add_cell(sorter, route_to(sorter, count->context, 0, SERIES_REACHED), (Cell){1, node, {0}});
+            add_cell(sorter, route_to(sorter, count->context, 0, SERIES_REACHED)->entry,
+                     (Cell){1, node, {0}});
         last_reached = reached;
     }
 }
@@ -175,6 +197,8 @@ Partition *partition_for(Query *query, unsigned groupings)
     sort_observations(&sorter);
     for (uint32_t position = 0; query->estimate && position < query->estimate->window_count; position++)
         sort_window(&sorter, position);
+    for (size_t i = 0; i < LOOK_AHEAD; i++)
+        add_cell(&sorter, 0, (Cell){0});
     return partition;
 }
 

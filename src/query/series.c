@@ -12,7 +12,7 @@ void series_deinit(Series *series)
 
 void series_make_room(Series *series)
 {
-    if (series->estimate || series->count < series->node_count / 4) {
+    if (series->estimate || series->count < series->dense_from) {
         series->capacity = series->capacity * 2 + 4;
         series->cells = g_renew(Cell, series->cells, series->capacity);
         return;
