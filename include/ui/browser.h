@@ -3,14 +3,13 @@
 #pragma once
 
 #include "query/choices.h"
+#include "ui/refresh.h"
 #include "ui/screen.h"
-#include "ui/snapshot.h"
 #include "ui/ui.h"
 
 enum {
     TAB_COUNT = ACTION_SUMMARY - ACTION_FUNCTIONS + 1,
     RECENT_SECONDS = 5,
-    TREND_STEPS = 20,
 };
 
 typedef enum {
@@ -32,6 +31,7 @@ typedef struct {
     Screen screen;
     const UiConfig *config;
     Snapshot *snapshot;
+    Refresh *refresh; /* NULL unless the next one is being made */
 
     GArray *narrowings;
     bool recent, frozen;
@@ -51,13 +51,11 @@ typedef struct {
     View *tabs[TAB_COUNT];
     int tab;
     Area tab_areas[TAB_COUNT];
-    double trend[TREND_STEPS];  /* the sort column over time, for the header */
-    const Column *trend_column; /* NULL when it is out of date */
 
     Transcript *transcript; /* NULL without a launched command */
     bool transcript_hidden, transcript_grew;
     Area transcript_area;
-    uint64_t started_ns, next_refresh_ns;
+    uint64_t started_ns, refreshed_ns, next_refresh_ns;
     bool choices_checked;
 } Browser;
 
@@ -89,12 +87,19 @@ static inline bool browser_is_recording(const Browser *browser)
 void browser_init(Browser *browser, const ScreenOps *ops, const UiConfig *config);
 void browser_deinit(Browser *browser);
 
-/* Figures for what is in focus; with `all_time`, whatever range of time is selected. */
-Snapshot *browser_query(const Browser *browser, bool all_time, GError **error);
+/* The file's own name, or "live". */
+const char *browser_run_name(const Browser *browser, Side side);
+
+/* Figures for what is in focus, whatever range of time is selected; NULL on failure. */
+Snapshot *browser_query_all_time(const Browser *browser);
 /* Takes a new snapshot. On failure the old one stays. */
 bool browser_refresh(Browser *browser, GError **error);
 /* The same, showing a failure on the screen. */
 bool browser_update(Browser *browser);
+/* Starts on a new snapshot in another thread, so that keys are answered meanwhile. */
+void browser_begin_refresh(Browser *browser);
+/* Returns false while that is under way. */
+bool browser_end_refresh(Browser *browser);
 Scope browser_scope(const Browser *browser, Side side);
 
 /* Replaces any other range of time, and takes the label over. */
@@ -107,6 +112,7 @@ void browser_widen(Browser *browser, bool all);
 void browser_sort(Browser *browser, SortKey key, size_t column);
 /* Takes the text over. */
 void browser_show_columns(Browser *browser, char *names);
+bool browser_shows_column(const Browser *browser, size_t column);
 /* Where the sort column is among those in sight. */
 guint browser_sort_position(const Browser *browser);
 /* The larger of the runs' figures in the sort column, or 0. */

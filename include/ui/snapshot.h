@@ -4,23 +4,42 @@
 #include "query/compare.h"
 #include "query/summary.h"
 
+enum {
+    TREND_STEPS = 20
+};
+
+/* Of a profile's first run, so that drawing needs no lock. */
+typedef struct {
+    const char *command, *cpu_name, *cpu_id, *engine;
+    uint32_t pid, run_count;
+    TargetKind target;
+} RunFacts;
+
 typedef struct {
     Profile *profiles[SIDE_COUNT]; /* no A, unless it is a diff */
     Query *queries[SIDE_COUNT];
     Summary *summaries[SIDE_COUNT];
-    Run runs[SIDE_COUNT];        /* the first of each */
+    RunFacts runs[SIDE_COUNT];
     uint32_t end_ms[SIDE_COUNT]; /* of the whole run */
     Comparison *comparison;
     const Pair *root;
     uint64_t version; /* of B */
+    uint64_t cost_ns; /* CPU time, if it was made in the background */
     /* The root's children as last sorted, which each letter of a filter asks for again. */
     GPtrArray *sorted;
     Grouping sorted_grouping;
     SortOrder sorted_order;
+    double trend[TREND_STEPS];
+    const Column *trend_column;
 } Snapshot;
 
-Snapshot *snapshot_new(Profile *const profiles[SIDE_COUNT], const Scope scopes[SIDE_COUNT],
-                       const char *const *metrics, GError **error);
+typedef struct {
+    Profile *profiles[SIDE_COUNT];
+    Scope scopes[SIDE_COUNT];
+    const char *const *metrics;
+} SnapshotRequest;
+
+Snapshot *snapshot_new(const SnapshotRequest *request, GError **error);
 void snapshot_free(Snapshot *snapshot);
 
 void snapshot_lock(const Snapshot *snapshot);
@@ -33,6 +52,8 @@ uint32_t snapshot_now_ms(const Snapshot *snapshot);
 Pairs snapshot_children(const Snapshot *snapshot, const Pair *pair, Grouping grouping);
 void snapshot_sorted_children(Snapshot *snapshot, const Pair *pair, Grouping grouping, SortOrder order,
                               GPtrArray *pairs);
+/* Run B in TREND_STEPS values. */
+const double *snapshot_trend(Snapshot *snapshot, size_t column);
 /* All NAN if that side lacks the column. */
 void snapshot_series(const Snapshot *snapshot, Side side, size_t column, double *values, size_t steps);
 

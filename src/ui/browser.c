@@ -25,6 +25,7 @@ void browser_init(Browser *browser, const ScreenOps *ops, const UiConfig *config
 
 void browser_deinit(Browser *browser)
 {
+    g_clear_pointer(&browser->refresh, refresh_discard);
     screen_deinit(&browser->screen);
     for (int tab = 0; tab < TAB_COUNT; tab++)
         view_free(browser->tabs[tab]);
@@ -64,18 +65,29 @@ Scope browser_scope(const Browser *browser, Side side)
     return scope;
 }
 
-Snapshot *browser_query(const Browser *browser, bool all_time, GError **error)
+const char *browser_run_name(const Browser *browser, Side side)
 {
-    Profile *const profiles[SIDE_COUNT] = {browser->config->baseline, browser->config->profile};
-    Scope scopes[SIDE_COUNT];
+    const char *path = side == SIDE_A          ? browser->config->baseline_name
+                       : browser->config->live ? "live"
+                                               : browser->config->name;
+    return !path ? "" : strchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
+static SnapshotRequest request_of(const Browser *browser)
+{
+    return (SnapshotRequest){{browser->config->baseline, browser->config->profile},
+                             {browser_scope(browser, SIDE_A), browser_scope(browser, SIDE_B)},
+                             (const char *const *)browser->metrics->pdata};
+}
+
+Snapshot *browser_query_all_time(const Browser *browser)
+{
+    SnapshotRequest request = request_of(browser);
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        scopes[side] = browser_scope(browser, side);
-        if (all_time) {
-            scopes[side].from_ms = 0;
-            scopes[side].to_ms = side == SIDE_B && browser->frozen ? browser->frozen_ms : 0;
-        }
+        request.scopes[side].from_ms = 0;
+        request.scopes[side].to_ms = side == SIDE_B && browser->frozen ? browser->frozen_ms : 0;
     }
-    return snapshot_new(profiles, scopes, (const char *const *)browser->metrics->pdata, error);
+    return snapshot_new(&request, NULL);
 }
 
 /* L2 misses, but time until there are any. */
@@ -88,7 +100,7 @@ static size_t default_column(const Snapshot *snapshot)
     return column;
 }
 
-static bool is_shown(const Browser *browser, size_t column)
+bool browser_shows_column(const Browser *browser, size_t column)
 {
     for (guint i = 0; i < browser->columns->len; i++)
         if (browser_shown_column(browser, i) == column)
@@ -116,24 +128,47 @@ static void find_columns(Browser *browser)
     if (!browser->sort_column ||
         !comparison_find_column(comparison, browser->sort_column, &order->column, NULL)) {
         order->column = default_column(browser->snapshot);
-        if (browser->columns->len && !is_shown(browser, order->column))
+        if (browser->columns->len && !browser_shows_column(browser, order->column))
             order->column = browser_shown_column(browser, 0);
     }
-    if (!is_shown(browser, order->column))
+    if (!browser_shows_column(browser, order->column))
         g_array_append_val(browser->columns, order->column);
     screen_invalidate(&browser->screen);
 }
 
-bool browser_refresh(Browser *browser, GError **error)
+static void adopt(Browser *browser, Snapshot *snapshot)
 {
-    Snapshot *snapshot = browser_query(browser, false, error);
-    if (!snapshot)
-        return false;
     g_clear_pointer(&browser->snapshot, snapshot_free);
     browser->snapshot = snapshot;
-    browser->trend_column = NULL;
     screen_invalidate(&browser->screen);
     find_columns(browser);
+}
+
+bool browser_refresh(Browser *browser, GError **error)
+{
+    g_clear_pointer(&browser->refresh, refresh_discard);
+    const SnapshotRequest request = request_of(browser);
+    Snapshot *snapshot = snapshot_new(&request, error);
+    if (snapshot)
+        adopt(browser, snapshot);
+    return snapshot;
+}
+
+void browser_begin_refresh(Browser *browser)
+{
+    const SnapshotRequest request = request_of(browser);
+    browser->refresh = refresh_begin(&request, browser->snapshot);
+}
+
+bool browser_end_refresh(Browser *browser)
+{
+    if (!refresh_is_done(browser->refresh))
+        return false;
+    Snapshot *snapshot = refresh_end(g_steal_pointer(&browser->refresh));
+    if (snapshot && browser->frozen)
+        snapshot_free(snapshot);
+    else if (snapshot)
+        adopt(browser, snapshot);
     return true;
 }
 

@@ -16,7 +16,7 @@ static void show_tab(Browser *browser, int tab)
                                                           conflicts_view_new,
                                                           timeline_view_new,
                                                           summary_view_new};
-    if (!browser->tabs[tab])
+    if (tab > 0 && !browser->tabs[tab])
         browser->tabs[tab] = makers[tab](browser);
     browser->tab = tab;
     screen_show(&browser->screen, browser->tabs[tab]);
@@ -90,13 +90,10 @@ static void show_ticked_columns(Screen *screen, const MenuItem *items, size_t co
 static void choose_shown_columns(Browser *browser)
 {
     Menu *menu = menu_open_checklist(&browser->screen, "Columns", show_ticked_columns);
-    g_autofree bool *shown = g_new0(bool, browser_column_count(browser));
-    for (guint i = 0; i < browser->columns->len; i++) {
-        shown[browser_shown_column(browser, i)] = true;
+    for (guint i = 0; i < browser->columns->len; i++)
         add_column_item(menu, browser_column(browser, browser_shown_column(browser, i)), 0, true);
-    }
     for (size_t column = 0; column < browser_column_count(browser); column++)
-        if (!shown[column])
+        if (!browser_shows_column(browser, column))
             add_column_item(menu, browser_column(browser, column), 0, false);
 }
 
@@ -122,9 +119,7 @@ static void explain_column(Browser *browser)
                            "\n\n± is half the 95%% interval, and - is unknown, not 0. On the command line "
                            "this column is %s.",
                            column->name);
-    snapshot_lock(browser->snapshot);
-    const char *cpu = profile_string(browser->config->profile, browser->snapshot->runs[SIDE_B].cpu_id);
-    snapshot_unlock(browser->snapshot);
+    const char *cpu = browser->snapshot->runs[SIDE_B].cpu_id;
     g_autofree char *details =
         *cpu && column->source == SOURCE_MEASURED && !column->metric && column->kind == COLUMN_COUNT
             ? event_explain(cpu, column->name, NULL)

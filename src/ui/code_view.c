@@ -43,6 +43,7 @@ static const Pair *function_of(const Snapshot *snapshot, const Pair *pair)
 static void add_line(CodeView *code, const SourceLine *a, const SourceLine *b, bool changed)
 {
     const SourceLine *either = b ? b : a;
+    g_assert(either);
     const CodeLine line = {{a, b}, either->file ? either->file : "", either->number, changed};
     const CodeLine *last =
         code->lines->len ? &g_array_index(code->lines, CodeLine, code->lines->len - 1) : NULL;

@@ -130,21 +130,18 @@ const char *grid_key_name(SortKey key)
 
 void grid_draw_runs(const Grid *grid, Pen *pen)
 {
-    const UiConfig *config = grid->browser->config;
     for (const Field *field = grid->fields, *end = field + grid->count; field < end;) {
         const Field *divider = field;
         int width = 0;
         while (++field < end && field->kind != FIELD_DIVIDER)
             width += field->width;
-        const char *path = divider->key == SORT_A ? config->baseline_name : config->name;
-        g_autofree char *name = divider->key == SORT_DELTA
-                                    ? format_title(column_of(grid, SORT_B, divider->column))
-                                    : g_path_get_basename(path ? path : "");
-        g_autofree char *title = divider->key == SORT_DELTA
-                                     ? g_strdup_printf(" %s, B - A", name)
-                                     : g_strdup_printf(" %s %s", grid_key_name(divider->key), name);
+        const bool change = divider->key == SORT_DELTA;
+        g_autofree char *title = format_title(column_of(grid, SORT_B, divider->column));
+        g_autofree char *text =
+            g_strdup_printf(" %s %s", change ? "B - A" : grid_key_name(divider->key),
+                            change ? title : browser_run_name(grid->browser, side_of(divider->key)));
         pen_text(pen, ROLE_BORDER, "│");
-        pen_field(pen, ROLE_STRONG, title, width, ALIGN_NAME);
+        pen_field(pen, ROLE_STRONG, text, width, ALIGN_LEFT);
     }
 }
 

@@ -101,25 +101,20 @@ static void add_quality(Parts *parts, const Summary *summary, bool with_zeros)
 static void draw_run(const Browser *browser, Side side, Area line)
 {
     const Snapshot *snapshot = browser->snapshot;
-    const Profile *profile = snapshot->profiles[side];
-    const char *name = side == SIDE_A ? browser->config->baseline_name : browser->config->name;
-    snapshot_lock(snapshot);
-    const uint32_t runs = profile_end(profile, TABLE_RUNS) - 1;
-    const Run run = snapshot->runs[side];
-    const char *command = profile_string(profile, run.command), *cpu = profile_string(profile, run.cpu_name),
-               *engine = profile_string(profile, run.engine);
-    snapshot_unlock(snapshot);
-    if (!*command && name)
-        command = name;
+    const RunFacts run = snapshot->runs[side];
+    const char *name = browser_run_name(browser, side);
+    const char *command = *run.command ? run.command : name, *engine = run.engine;
 
     Parts parts = {0};
-    if (runs > 1)
-        add(&parts, 4, ROLE_FAINT, "%u runs", runs);
+    if (snapshot_is_diff(snapshot) && command != name)
+        add(&parts, 3, ROLE_MODULE, "%s", name);
+    if (run.run_count > 1)
+        add(&parts, 4, ROLE_FAINT, "%u runs", run.run_count);
     else if (run.pid)
         add(&parts, 2, ROLE_FAINT, "pid %u", run.pid);
     add_state(&parts, browser, side);
-    if (*cpu)
-        add(&parts, 1, ROLE_FAINT, "%s", cpu);
+    if (*run.cpu_name)
+        add(&parts, 1, ROLE_FAINT, "%s", run.cpu_name);
     if (has_source(snapshot->queries[side], SOURCE_MODELLED))
         add(&parts, 6, ROLE_ACCENT, "%s%s~ is modelled", engine, *engine ? ": " : "");
     else if (*engine || has_source(snapshot->queries[side], SOURCE_IMPORTED))
@@ -139,17 +134,14 @@ static void draw_run(const Browser *browser, Side side, Area line)
 static void draw_trend(Browser *browser, Pen *pen)
 {
     const Column *column = browser_column(browser, browser->order.column);
-    if (browser->trend_column != column) {
-        browser->trend_column = column;
-        snapshot_series(browser->snapshot, SIDE_B, browser->order.column, browser->trend, TREND_STEPS);
-    }
+    const double *trend = snapshot_trend(browser->snapshot, browser->order.column);
     double most = 0;
     for (int i = 0; i < TREND_STEPS; i++)
-        most = fmax(most, browser->trend[i]);
+        most = fmax(most, trend[i]);
     g_autofree char *title = format_title(column);
     pen_format(pen, ROLE_TEXT, " %s%s ", title, column->kind == COLUMN_RATIO || most == 0 ? "" : "/s");
     for (int i = 0; most > 0 && i < TREND_STEPS; i++)
-        pen_level(pen, ROLE_BAR, isnan(browser->trend[i]) ? 0 : fmax(browser->trend[i] / most, 0.125));
+        pen_level(pen, ROLE_BAR, isnan(trend[i]) ? 0 : fmax(trend[i] / most, 0.125));
 }
 
 static void draw_totals(Browser *browser, Area line)
@@ -167,8 +159,8 @@ static void draw_totals(Browser *browser, Area line)
             sorted->column->kind == COLUMN_RATIO ? "" : " in all");
     }
     for (const SummaryTotal *total = summary->totals; total < summary->totals + summary->total_count; total++)
-        if (total->column->metric && total->column != browser->trend_column && !total->column->detail &&
-            figure_known(total->figure))
+        if (total->column->metric && total->column != browser->snapshot->trend_column &&
+            !total->column->detail && figure_known(total->figure))
             add(&parts, total->flagged, total->flagged ? ROLE_WARNING : ROLE_TEXT, "%s %s%s",
                 total->column->title, format_marked(total->column, total->figure.value).text,
                 total->flagged ? "!" : "");

@@ -30,15 +30,27 @@ uint32_t snapshot_now_ms(const Snapshot *snapshot)
     return now_ms;
 }
 
-static bool fill(Snapshot *snapshot, const Scope scopes[SIDE_COUNT], const char *const *metrics,
-                 GError **error)
+static RunFacts facts_of(const Profile *profile)
+{
+    const uint32_t count = profile_end(profile, TABLE_RUNS) - 1;
+    const Run *run = profile_run(profile, count ? 1 : 0);
+    return (RunFacts){.command = profile_string(profile, run->command),
+                      .cpu_name = profile_string(profile, run->cpu_name),
+                      .cpu_id = profile_string(profile, run->cpu_id),
+                      .engine = profile_string(profile, run->engine),
+                      .pid = run->pid,
+                      .run_count = count,
+                      .target = run->target};
+}
+
+static bool fill(Snapshot *snapshot, const SnapshotRequest *request, GError **error)
 {
     for (Side side = snapshot_first_side(snapshot); side < SIDE_COUNT; side++) {
         const Profile *profile = snapshot->profiles[side];
-        snapshot->queries[side] = query_new(profile, &scopes[side], metrics, error);
+        snapshot->queries[side] = query_new(profile, &request->scopes[side], request->metrics, error);
         if (!snapshot->queries[side])
             return false;
-        snapshot->runs[side] = *profile_run(profile, profile_end(profile, TABLE_RUNS) > 1);
+        snapshot->runs[side] = facts_of(profile);
         snapshot->end_ms[side] = longest_run_ms(profile);
     }
     snapshot->comparison = comparison_new(snapshot->queries[SIDE_A], snapshot->queries[SIDE_B]);
@@ -49,13 +61,12 @@ static bool fill(Snapshot *snapshot, const Scope scopes[SIDE_COUNT], const char 
     return true;
 }
 
-Snapshot *snapshot_new(Profile *const profiles[SIDE_COUNT], const Scope scopes[SIDE_COUNT],
-                       const char *const *metrics, GError **error)
+Snapshot *snapshot_new(const SnapshotRequest *request, GError **error)
 {
     Snapshot *snapshot = g_new0(Snapshot, 1);
-    memcpy(snapshot->profiles, profiles, sizeof snapshot->profiles);
+    memcpy(snapshot->profiles, request->profiles, sizeof snapshot->profiles);
     snapshot_lock(snapshot);
-    const bool filled = fill(snapshot, scopes, metrics, error);
+    const bool filled = fill(snapshot, request, error);
     snapshot_unlock(snapshot);
     if (!filled)
         g_clear_pointer(&snapshot, snapshot_free);
@@ -125,4 +136,12 @@ void snapshot_series(const Snapshot *snapshot, Side side, size_t column, double 
     if (own && query_find_column(snapshot->queries[side], own->name, &number, NULL))
         query_series(snapshot->queries[side], number, values, steps);
     snapshot_unlock(snapshot);
+}
+
+const double *snapshot_trend(Snapshot *snapshot, size_t column)
+{
+    if (snapshot->trend_column != comparison_column(snapshot->comparison, column))
+        snapshot_series(snapshot, SIDE_B, column, snapshot->trend, TREND_STEPS);
+    snapshot->trend_column = comparison_column(snapshot->comparison, column);
+    return snapshot->trend;
 }

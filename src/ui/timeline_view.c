@@ -13,8 +13,9 @@ enum {
 
 typedef struct {
     View view;
-    Snapshot *snapshot; /* of the whole run */
-    GHashTable *series; /* by column and side: one value for each cell */
+    const Snapshot *snapshot; /* of the whole run */
+    Snapshot *own;            /* that one, if the browser's is not */
+    GHashTable *series;       /* by column and side: one value for each cell */
     uint32_t length_ms;
     double cursor_ms, mark_ms; /* the mark is NAN unless a range has been started */
     Area plot;
@@ -23,11 +24,15 @@ typedef struct {
 static void load(View *view)
 {
     TimelineView *timeline = (TimelineView *)view;
-    g_clear_pointer(&timeline->snapshot, snapshot_free);
+    const Browser *browser = browser_of(view);
+    const Scope scope = browser_scope(browser, SIDE_B);
+    g_clear_pointer(&timeline->own, snapshot_free);
     g_hash_table_remove_all(timeline->series);
-    timeline->snapshot = browser_query(browser_of(view), true, NULL);
+    if (scope.from_ms || scope.to_ms != (browser->frozen ? browser->frozen_ms : 0))
+        timeline->own = browser_query_all_time(browser);
+    timeline->snapshot = timeline->own ? timeline->own : browser->snapshot;
     timeline->length_ms = 0;
-    for (Side side = 0; timeline->snapshot && side < SIDE_COUNT; side++)
+    for (Side side = 0; side < SIDE_COUNT; side++)
         if (timeline->snapshot->queries[side])
             timeline->length_ms =
                 MAX(timeline->length_ms, (uint32_t)(query_seconds(timeline->snapshot->queries[side]) * 1000));
@@ -50,16 +55,16 @@ static const double *series_of(TimelineView *timeline, const Column *column, Sid
     if (cells)
         return cells;
     const double length_ms = query_seconds(timeline->snapshot->queries[side]) * 1000;
-    const int used = (int)lround(length_ms / cell_ms(timeline));
+    const int used = MIN((int)lround(length_ms / cell_ms(timeline)), timeline->plot.width);
     const int steps = MAX(MIN(used, (int)(length_ms / LEAST_STEP_MS)), 1);
-    g_autofree double *values = g_new(double, (size_t)steps);
+    cells = g_new(double, (size_t)timeline->plot.width);
     size_t number;
     const bool found = comparison_find_column(timeline->snapshot->comparison, column->name, &number, NULL);
     if (found)
-        snapshot_series(timeline->snapshot, side, number, values, (size_t)steps);
-    cells = g_new(double, (size_t)timeline->plot.width);
-    for (int i = 0; i < timeline->plot.width; i++)
-        cells[i] = found && i < used ? values[i * steps / used] : NAN;
+        snapshot_series(timeline->snapshot, side, number, cells, (size_t)steps);
+    /* In a short run a step is stretched over several cells. */
+    for (int i = timeline->plot.width; i-- > 0;)
+        cells[i] = found && i < used ? cells[i * steps / used] : NAN;
     g_hash_table_insert(timeline->series, key, cells);
     return cells;
 }
@@ -247,7 +252,7 @@ static bool point(View *view, Input input)
 static void deinit(View *view)
 {
     TimelineView *timeline = (TimelineView *)view;
-    g_clear_pointer(&timeline->snapshot, snapshot_free);
+    g_clear_pointer(&timeline->own, snapshot_free);
     g_hash_table_unref(timeline->series);
 }
 

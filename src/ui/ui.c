@@ -11,6 +11,7 @@
 #define EAGER_NS (2 * NS_PER_SECOND) /* at the start, when the user waits for the first figures */
 #define EAGER_STEP_NS (100 * NS_PER_MS)
 #define STEP_NS NS_PER_SECOND
+#define POLL_NS (5 * NS_PER_MS) /* for a refresh to finish */
 
 enum {
     IDLE_PER_BUSY = 10 /* keeps refreshing from taking the target's CPU and the profile's lock */
@@ -70,20 +71,35 @@ static bool show_problem(Browser *browser)
     return problem;
 }
 
-static bool refresh(Browser *browser, uint64_t now, bool eager)
+/* By now a live run has all the columns that it will have. */
+static bool show_wrong_choices(Browser *browser)
 {
-    const bool outdated = !browser->frozen && !snapshot_is_current(browser->snapshot);
-    if (outdated && browser_update(browser))
-        screen_top(&browser->screen);
-    const uint64_t busy_ns = clock_now_ns() - now;
-    browser->next_refresh_ns = now + MAX(eager ? EAGER_STEP_NS : STEP_NS, busy_ns * IDLE_PER_BUSY);
-
-    /* By now a live run has all the columns that it will have. */
     g_autoptr(GError) error = NULL;
-    if (!eager && !browser->choices_checked && !check_choices(browser, &error))
+    if (!browser->choices_checked && !check_choices(browser, &error))
         screen_say(&browser->screen, ROLE_ERROR, "%s", error->message);
-    browser->choices_checked = !eager;
-    return show_problem(browser) || outdated || error;
+    browser->choices_checked = true;
+    return error;
+}
+
+/* Returns whether the figures have changed. */
+static bool keep_up(Browser *browser, uint64_t now, bool eager)
+{
+    if (browser->refresh) {
+        if (!browser_end_refresh(browser))
+            return false;
+        screen_top(&browser->screen);
+        const uint64_t busy_ns = browser->snapshot->cost_ns + clock_now_ns() - now;
+        browser->next_refresh_ns =
+            MAX(browser->next_refresh_ns, browser->refreshed_ns + busy_ns * (eager ? 2 : IDLE_PER_BUSY));
+        return true;
+    }
+    if (now >= browser->next_refresh_ns) {
+        browser->refreshed_ns = now;
+        browser->next_refresh_ns = now + (eager ? EAGER_STEP_NS : STEP_NS);
+        if (!browser->frozen && !snapshot_is_current(browser->snapshot))
+            browser_begin_refresh(browser);
+    }
+    return false;
 }
 
 static bool tick(Screen *screen)
@@ -95,10 +111,10 @@ static bool tick(Screen *screen)
         screen->next_tick_ns = screen->paced_until_ns;
         return false;
     }
-    const bool changed =
-        (now >= browser->next_refresh_ns && refresh(browser, now, eager)) || browser->transcript_grew;
+    bool changed = keep_up(browser, now, eager) || browser->transcript_grew;
+    changed |= show_problem(browser) || (!eager && show_wrong_choices(browser));
     browser->transcript_grew = false;
-    screen->next_tick_ns = browser->next_refresh_ns;
+    screen->next_tick_ns = browser->refresh ? now + POLL_NS : browser->next_refresh_ns;
     return changed;
 }
 

@@ -45,7 +45,7 @@ test_output_goes_to_its_pane_or_where_it_was_redirected() {
 test_live_against_a_baseline() {
     hotmiss record --engine timer -o base.hms -- "$PROGRAMS/sample" small 4 >/dev/null
     screen_start 100x24 "hotmiss --engine timer --baseline base.hms -- $PROGRAMS/sample large 9999"
-    expect_screen ' A [^;]*small 4.*; B [^;]*live.*▸ chase[^;]*s/s[^;]*│[^;]*s/s[^;]*higher'
+    expect_screen ' A [^;]*small 4.*; B [^;]*live.*▸ chase[^;]*/s[^;]*│[^;]*s/s[^;]*(higher|new)'
 }
 
 test_picker_opens_a_process_and_then_its_session() {
