@@ -5,8 +5,10 @@
 #include "session/format.h"
 
 enum {
-    PIECE_BYTES = 2 << 20, /* of rows and strings; keeps the lock brief and the reader's work in the cache */
+    PIECE_BYTES =
+        256 << 10, /* of rows and strings; keeps the lock brief and the reader's work in the cache */
     COMPRESSION_LEVEL = 3,
+    BLOCK_BYTES = 8 << 10,
 };
 
 typedef struct {
@@ -205,15 +207,30 @@ static void append_word(GString *bytes, uint32_t word)
     g_string_append_len(bytes, (const char *)&word, sizeof word);
 }
 
+/* Each plane has statistics of its own, which small blocks can follow. */
+static char *compress(ZSTD_CCtx *compressor, const uint8_t *bytes, size_t size, size_t *length)
+{
+    const size_t room = ZSTD_compressBound(BLOCK_BYTES) * (size / BLOCK_BYTES + 1);
+    ZSTD_outBuffer output = {g_malloc(room), room, 0};
+    ZSTD_CCtx_setPledgedSrcSize(compressor, size);
+    for (ZSTD_inBuffer input = {bytes, 0, 0}; input.size < size;) {
+        input.size = MIN(size, input.size + BLOCK_BYTES);
+        const size_t left =
+            ZSTD_compressStream2(compressor, &output, &input, input.size < size ? ZSTD_e_flush : ZSTD_e_end);
+        if (left != 0)
+            g_error("cannot compress a session: %s", ZSTD_getErrorName(left));
+    }
+    *length = output.pos;
+    return output.dst;
+}
+
 static void append_frame(Encoder *encoder, const Hms__Piece *piece, size_t row_count, GString *bytes)
 {
     const size_t size = hms__piece__get_packed_size(piece);
     g_autofree uint8_t *message = g_malloc(size + 1);
     hms__piece__pack(piece, message);
-    g_autofree char *frame = g_malloc(ZSTD_compressBound(size));
-    const size_t length = ZSTD_compress2(encoder->compressor, frame, ZSTD_compressBound(size), message, size);
-    if (ZSTD_isError(length))
-        g_error("cannot compress a session: %s", ZSTD_getErrorName(length));
+    size_t length;
+    g_autofree char *frame = compress(encoder->compressor, message, size, &length);
 
     /* Very regular data would look like a decompression bomb without some padding. */
     const size_t least = (size + row_count * SESSION_ROW_WEIGHT) / SESSION_MAX_EXPANSION + 1;

@@ -214,7 +214,7 @@ static bool add_message(Profile *profile, Hms__Block *block, GError **error)
 TEST(unknown_names_are_skipped_and_missing_fields_are_zero)
 {
     Hms__Column pid = HMS__COLUMN__INIT;
-    pid.planes = (ProtobufCBinaryData){2, (uint8_t[]){1, 2}};
+    pid.planes = (ProtobufCBinaryData){2, (uint8_t[]){0x81, 4}};
     Hms__Column future = pid;
     pid.field = (char *)"pid";
     future.field = (char *)"field of the future";
