@@ -43,4 +43,4 @@ void report_close_json(const Report *report);
 /* A figure of the column, whole unless it is a ratio, a rate or a mean of trials. */
 void report_write_figure(const Report *report, Sheet *sheet, const Column *column, double value);
 /* The cells a, b, delta, ratio and verdict. */
-void report_write_change(const Report *report, Sheet *sheet, const Pair *pair, size_t column);
+void report_write_change(const Report *report, Sheet *sheet, const Pair *pair, size_t number);

@@ -73,9 +73,10 @@ struct Partition {
     uint32_t *selection_of_context;
     Selection *selections;
     uint32_t selection_count;
-    RowSet series;   /* of SeriesEntry */
-    RowSet recorded; /* a selection and an event that some run of it recorded */
-    GArray *reach;   /* of Ranked: each node with each selection that reaches it; made when needed */
+    RowSet series;                 /* of SeriesEntry */
+    RowSet recorded;               /* a selection and an event that some run of it recorded */
+    GArray *parts[GROUPING_COUNT]; /* see partition_parts() */
+    GArray *reach; /* of Ranked: each node with each selection that reaches it; made when needed */
 };
 
 /* A node of a row. */
@@ -205,6 +206,8 @@ const Scaling *trials_scaling(const Query *query, RunId run, EventId event);
 
 Partition *partition_for(Query *query, unsigned groupings);
 void partition_free(Partition *partition);
+/* Of Ranked: the selections of `coarser`, which lacks only this grouping, each with each of its parts. */
+const GArray *partition_parts(Partition *partition, const Partition *coarser, Grouping grouping);
 const GArray *partition_reach(Query *query, Partition *partition);
 /* Finished; NULL if nothing was added to it. */
 const Series *selection_series(const Selection *selection, uint32_t trial, EventId event, SeriesKind kind);
@@ -219,7 +222,7 @@ uint32_t keys_end(const Query *query, Grouping grouping);
 /* For each id in the grouping's table (frames for lines, threads for processes, nodes for stacks), the one
  * id that stands for its row. */
 const uint32_t *keys_representatives(Query *query, Grouping grouping);
-uint32_t keys_of_context(Query *query, ContextId context, Grouping grouping);
+uint32_t keys_of_context(Query *query, ContextId id, Grouping grouping);
 /* Where the program asked for the memory, past a container's code that was inlined there. */
 FrameId keys_allocation_frame(const Profile *profile, const Object *object);
 RowKey keys_describe(Query *query, Grouping grouping, uint32_t id);
@@ -234,7 +237,7 @@ typedef struct {
 /* The length of a function's name without the suffixes that compilers give to its clones. */
 size_t pairing_stem_length(const char *name);
 uint64_t pairing_hash(uint64_t seed, const char *text, size_t length);
-uint64_t pairing_function_hash(const Profile *profile, FunctionId function);
+uint64_t pairing_function_hash(const Profile *profile, FunctionId id);
 PairingKey pairing_key(Query *query, const RowKey *key);
 
 /* matching.c */
@@ -265,7 +268,7 @@ Measure measure_run(const Query *query, size_t column);
 Figure measure_figure(Measure measure);
 
 typedef Measure EventMeasurer(const Query *query, const void *subject, EventId event);
-Measure measure_column(const Query *query, size_t column, EventMeasurer *measure, const void *subject);
+Measure measure_column(const Query *query, size_t number, EventMeasurer *measure, const void *subject);
 
 /* advice.c */
 

@@ -16,7 +16,8 @@ typedef struct {
     uint32_t row_count;
     SiblingNode *nodes; /* by node */
     size_t node_count;
-    GArray *sweeps;
+    RowSet sweeps;
+    uint32_t latest; /* of the sweeps */
 } Siblings;
 
 /* The caller fills in the nodes. */

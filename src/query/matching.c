@@ -76,8 +76,9 @@ static void match(const Matching *matching, bool loose)
 static void add_pair(GArray *pairs, const Row *a, const Row *b)
 {
     /* A live run B gains rows, so a pair is known by its row of A where it has one. */
-    const uint64_t identity = a ? a->key.identity | UINT64_C(1) << 63 : b->key.identity;
-    g_array_append_vals(pairs, &(Pair){{a, b}, b ? &b->key : &a->key, identity}, 1);
+    const RowKey *key = row_key(b ? b : a);
+    const uint64_t identity = a ? a->key.identity | UINT64_C(1) << 63 : key->identity;
+    g_array_append_vals(pairs, &(Pair){{a, b}, key, identity}, 1);
 }
 
 GArray *matching_pair_rows(Query *const queries[SIDE_COUNT], const Rows rows[SIDE_COUNT])

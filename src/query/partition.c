@@ -100,8 +100,9 @@ static Route find_route(const Sorter *sorter, ContextId context, EventId event, 
         .event = event,
         .kind = kind,
         .next = selection->first_series,
-        .series = {query->tree.count, query->tree.count / (partition->groupings ? 1 : 16),
-                   kind == SERIES_REPLAYED ? query->estimate : NULL},
+        .series = {.node_count = query->tree.count,
+                   .dense_from = query->tree.count / (partition->groupings ? 1 : 16),
+                   .estimate = kind == SERIES_REPLAYED ? query->estimate : NULL},
     };
     const uint32_t known = partition->series.count, position = row_set_add(&partition->series, &entry);
     if (position == known)
@@ -208,6 +209,8 @@ void partition_free(Partition *partition)
         series_deinit(&((SeriesEntry *)row_set_at(&partition->series, position))->series);
     for (uint32_t number = 0; number < partition->selection_count; number++)
         g_clear_pointer(&partition->selections[number].nodes, g_array_unref);
+    for (size_t grouping = 0; grouping < GROUPING_COUNT; grouping++)
+        g_clear_pointer(&partition->parts[grouping], g_array_unref);
     g_clear_pointer(&partition->reach, g_array_unref);
     row_set_deinit(&partition->series);
     row_set_deinit(&partition->recorded);
@@ -288,4 +291,18 @@ const GArray *partition_reach(Query *query, Partition *partition)
     }
     ranked_sort((Ranked *)partition->reach->data, partition->reach->len);
     return partition->reach;
+}
+
+const GArray *partition_parts(Partition *partition, const Partition *coarser, Grouping grouping)
+{
+    if (partition->parts[grouping])
+        return partition->parts[grouping];
+    GArray *parts = partition->parts[grouping] = g_array_new(FALSE, FALSE, sizeof(Ranked));
+    for (uint32_t number = 0; number < partition->selection_count; number++) {
+        const Selection *part = &partition->selections[number];
+        if (part->first_series)
+            g_array_append_vals(parts, &(Ranked){coarser->selection_of_context[part->context], number}, 1);
+    }
+    ranked_sort((Ranked *)parts->data, parts->len);
+    return parts;
 }

@@ -1,4 +1,5 @@
 /* The children of a row, in any grouping. */
+#include "base/sorted.h"
 #include "query/internals.h"
 
 enum {
@@ -150,22 +151,22 @@ static void list_callers(const Query *query, const Row *row, GArray *candidates)
     }
 }
 
-/* The first position, from `from` on, of a rising array of uint32_t or of Ranked that holds at least
- * `wanted`. */
-static size_t first_at_least(const GArray *array, size_t stride, size_t from, uint32_t wanted)
+/* The position of the first node that is at least `wanted`. */
+static size_t first_node(const GArray *nodes, size_t from, uint32_t wanted)
 {
-    size_t low = from, high = array->len;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        const void *item = array->data + middle * stride;
-        const uint64_t number =
-            stride == sizeof(Ranked) ? ((const Ranked *)item)->key : *(const uint32_t *)item;
-        if (number < wanted)
-            low = middle + 1;
+    for (size_t end = nodes->len; from < end;) {
+        const size_t middle = from + (end - from) / 2;
+        if (g_array_index(nodes, uint32_t, middle) < wanted)
+            from = middle + 1;
         else
-            high = middle;
+            end = middle;
     }
-    return low;
+    return from;
+}
+
+static size_t first_ranked(const GArray *items, uint32_t key)
+{
+    return key ? count_up_to(items->data, items->len, sizeof(Ranked), key - 1) : 0;
 }
 
 static void list_callees(Query *query, const Row *row, GArray *candidates)
@@ -175,13 +176,12 @@ static void list_callees(Query *query, const Row *row, GArray *candidates)
     g_autoptr(GArray) callees = g_array_new(FALSE, FALSE, sizeof(Ranked));
     for (uint32_t i = 0; i < (row->members ? row->member_count : 1); i++) {
         const uint32_t node = row->members ? row->members[i].node : NODE_ROOT;
-        for (size_t at = first_at_least(nodes, sizeof(uint32_t), 0, node + 1); at < nodes->len;) {
+        for (size_t at = first_node(nodes, 0, node + 1); at < nodes->len;) {
             const uint32_t callee = g_array_index(nodes, uint32_t, at);
             if (callee >= end[node])
                 break;
             g_array_append_vals(callees, &(Ranked){.key = callee}, 1);
-            at =
-                end[callee] == callee + 1 ? at + 1 : first_at_least(nodes, sizeof(uint32_t), at, end[callee]);
+            at = end[callee] == callee + 1 ? at + 1 : first_node(nodes, at, end[callee]);
         }
     }
     ranked_sort((Ranked *)callees->data, callees->len);
@@ -233,11 +233,10 @@ static void split_members(Query *query, const Row *row, Partition *partition, GA
 {
     const GArray *reach = partition_reach(query, partition);
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
-    size_t at = 0;
     for (uint32_t i = 0; i < row->member_count; i++) {
         const Member member = row->members[i];
-        at = first_at_least(reach, sizeof(Ranked), at, member.node);
-        for (; at < reach->len && g_array_index(reach, Ranked, at).key == member.node; at++) {
+        for (size_t at = first_ranked(reach, member.node);
+             at < reach->len && g_array_index(reach, Ranked, at).key == member.node; at++) {
             const Selection *part = &partition->selections[g_array_index(reach, Ranked, at).value];
             if (is_part_of(part, row->selection))
                 g_array_append_vals(candidates, &(Candidate){member, part->number}, 1);
@@ -250,13 +249,18 @@ static void split_members(Query *query, const Row *row, Partition *partition, GA
     g_array_append_vals(rows, dealt, (guint)count);
 }
 
-static void split_selection(const Row *row, Partition *partition, GArray *rows)
+static void split_selection(const Row *row, Partition *partition, Grouping grouping, GArray *rows)
 {
-    for (uint32_t number = 0; number < partition->selection_count; number++) {
-        Selection *part = &partition->selections[number];
-        if (part->first_series && is_part_of(part, row->selection))
-            g_array_append_vals(rows, &(Row){.selection = part}, 1);
+    if (partition == row->selection->partition) {
+        g_array_append_vals(rows, &(Row){.selection = row->selection}, 1);
+        return;
     }
+    const GArray *parts = partition_parts(partition, row->selection->partition, grouping);
+    const uint32_t whole = row->selection->number;
+    for (size_t at = first_ranked(parts, whole);
+         at < parts->len && g_array_index(parts, Ranked, at).key == whole; at++)
+        g_array_append_vals(
+            rows, &(Row){.selection = &partition->selections[g_array_index(parts, Ranked, at).value]}, 1);
 }
 
 /* Gives the tasks around each task a row too, and leaves each task's position plus 1 in its mark. */
@@ -301,7 +305,7 @@ static Rows children_by_context(Query *query, const Row *row, Grouping grouping)
     if (row->members)
         split_members(query, row, partition, found);
     else
-        split_selection(row, partition, found);
+        split_selection(row, partition, grouping, found);
     for (guint i = 0; i < found->len; i++) {
         Row *child = &g_array_index(found, Row, i);
         child->key =

@@ -30,7 +30,7 @@ static void gather_dense(Series *series)
 {
     for (uint32_t node = 0; node < series->node_count; node++)
         series->capacity = series->count += series->dense[node].value != 0;
-    Cell *cell = series->cells = g_new(Cell, series->count);
+    Cell *cell = series->cells = g_new0(Cell, series->count);
     for (uint32_t node = 0; node < series->node_count; node++)
         if (series->dense[node].value != 0)
             *cell++ = (Cell){series->dense[node].value, node, {(float)series->dense[node].variance}};

@@ -6,7 +6,8 @@ enum {
 
 typedef struct {
     const Series *series;
-    bool total;
+    uint32_t total;
+
     uint32_t asked;
     Sum *sums;
 } Sweep;
@@ -14,16 +15,16 @@ typedef struct {
 Siblings *siblings_new(uint32_t row_count, size_t node_count)
 {
     Siblings *siblings = g_new(Siblings, 1);
-    *siblings = (Siblings){row_count, g_new(SiblingNode, node_count), node_count,
-                           g_array_new(FALSE, FALSE, sizeof(Sweep))};
+    *siblings = (Siblings){row_count, g_new(SiblingNode, node_count), node_count, {0}, 0};
+    row_set_init(&siblings->sweeps, sizeof(Sweep), offsetof(Sweep, asked));
     return siblings;
 }
 
 void siblings_free(Siblings *siblings)
 {
-    for (guint i = 0; i < siblings->sweeps->len; i++)
-        g_free(g_array_index(siblings->sweeps, Sweep, i).sums);
-    g_array_unref(siblings->sweeps);
+    for (uint32_t position = 1; position < siblings->sweeps.count; position++)
+        g_free(((Sweep *)row_set_at(&siblings->sweeps, position))->sums);
+    row_set_deinit(&siblings->sweeps);
     g_free(siblings->nodes);
     g_free(siblings);
 }
@@ -40,14 +41,12 @@ static Sum *sweep(const Siblings *siblings, const FrameTree *tree, const Series 
 
 const Sum *siblings_sums(Siblings *siblings, const FrameTree *tree, const Series *series, bool total)
 {
-    for (guint i = siblings->sweeps->len; i-- > 0;) {
-        Sweep *known = &g_array_index(siblings->sweeps, Sweep, i);
-        if (known->series != series || known->total != total)
-            continue;
-        if (!known->sums && ++known->asked > ASKED_BEFORE_SWEEP)
-            known->sums = sweep(siblings, tree, series, total);
-        return known->sums;
+    Sweep *known = row_set_at(&siblings->sweeps, siblings->latest);
+    if (known->series != series || known->total != total) {
+        siblings->latest = row_set_add(&siblings->sweeps, &(Sweep){.series = series, .total = total});
+        known = row_set_at(&siblings->sweeps, siblings->latest);
     }
-    g_array_append_vals(siblings->sweeps, &(Sweep){series, total, 1, NULL}, 1);
-    return NULL;
+    if (!known->sums && ++known->asked > ASKED_BEFORE_SWEEP)
+        known->sums = sweep(siblings, tree, series, total);
+    return known->sums;
 }

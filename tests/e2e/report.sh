@@ -73,8 +73,8 @@ test_text_fits_the_terminal() {
     counts run "std$(printf '_long%.0s' {1..30})_first:900:80" "std$(printf '_long%.0s' {1..30})_second:100:7" 漢字:5:1
     screen_start 44x20 'hotmiss report run --metric a=Ir --metric b=Ir --metric c=Ir'
     screen_wait 'exit 0'
-    expect_match '^std.*first.* 80$' screen
-    expect_match '^std.*second.* 7$' screen
+    expect_match '^std.*first +900 +80 ' screen
+    expect_match '^std.*second +100 +7 ' screen
     expect_match '^No room for' screen
     [ "$(screen_text -J | grep -c .)" = "$(grep -c . screen)" ]
 }

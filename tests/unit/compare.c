@@ -142,7 +142,7 @@ TEST(functions_without_symbols_pair_only_within_one_build)
 static unsigned poisson(GRand *random, double mean)
 {
     unsigned count = 0;
-    for (double sum = -log1p(-g_rand_double(random)); sum < mean; sum -= log1p(-g_rand_double(random)))
+    while ((mean += log1p(-g_rand_double(random))) > 0)
         count++;
     return count;
 }
