@@ -10,7 +10,8 @@ typedef struct {
     HelperLink *helper;
     bool launched;
     bool has_perf;
-    bool runs_alone; /* no other thread advances the counters in its process's memory */
+    bool looks_for_loops; /* a loop that no window has seen ends the delay */
+    bool runs_alone;      /* no other thread advances the counters in its process's memory */
     uint64_t sample_cost_ns;
     uint64_t delay_ns; /* of the thread's own time, before the stop */
     uint64_t most_pause_ns;

@@ -2,6 +2,8 @@
  * tracer sends it, in the order of a window. Its answers are not to be trusted. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "cache/geometry.h"
 #include "replay/match.h"
 
@@ -25,6 +27,7 @@ typedef struct {
     union {
         struct {
             uint64_t deadline_ns;
+            pid_t tid;
             ThreadState state;
         } explore;
         struct {
@@ -47,6 +50,7 @@ typedef struct {
 typedef struct {
     uint64_t end; /* RunEnd */
     uint64_t words, pages;
+    uint64_t can_link;   /* its trace has been kept */
     Registers registers; /* at a system call */
 } Exploration;
 

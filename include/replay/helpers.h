@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <sys/types.h>
 
+#include "replay/approach.h"
 #include "replay/helper.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     bool broken;
     /* What the last windows said about the real thread's speed. */
     double ns_per_effort;
+    SeenCode seen;
 } HelperLink;
 
 typedef struct {

@@ -15,4 +15,6 @@ Pace pace_new(double budget, bool launched);
 
 /* How much longer the target has to run before a window is due. */
 uint64_t pace_wait_ns(const Pace *pace);
+/* Whether the extra is still the larger part of the budget. */
+bool pace_is_early(const Pace *pace);
 void pace_spend(Pace *pace, uint64_t cost_ns);

@@ -2,7 +2,6 @@
  * the snapshots that time the window. */
 #pragma once
 
-#include "replay/hold.h"
 #include "replay/match.h"
 
 typedef struct Watch Watch;
@@ -28,9 +27,12 @@ typedef struct {
     /* The thread was taken off its CPU straight after the last sample and has not run since, so it is still
      * in user mode. */
     bool preempted;
+    uint64_t ip; /* of the last sample */
 } WatchNews;
 
 WatchNews watch_read(Watch *watch);
+/* The user-mode time that the samples read so far stand for. */
+uint64_t watch_elapsed_ns(const Watch *watch);
 
 /* Those taken so far; each is a period of user-mode time after the one before, less `cost_ns`. */
 size_t watch_snapshots(Watch *watch, uint64_t cost_ns, Snapshot snapshots[MOST_SNAPSHOTS]);

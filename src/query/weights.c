@@ -56,7 +56,8 @@ struct Weights {
     GArray *attempts; /* by program, then time */
     GArray *parts;
     uint32_t *program_of_thread;
-    uint32_t thread_end;
+    FunctionId *function_of_stack;
+    uint32_t thread_end, stack_end;
 };
 
 static const char *const reasons[WINDOW_OUTCOME_COUNT + 1] = {
@@ -92,10 +93,21 @@ static Stratum *stratum_at(const Weights *weights, uint32_t position)
     return row_set_at(&weights->strata, position);
 }
 
-static Stratum stratum_key(const Profile *profile, uint32_t program, StackId stack)
+static Stratum stratum_key(const Weights *weights, uint32_t program, StackId stack)
 {
-    return (Stratum){.program = program,
-                     .function = profile_outer_function(profile, profile_stack(profile, stack)->location)};
+    return (Stratum){.program = program, .function = weights->function_of_stack[stack]};
+}
+
+/* In two passes, since following each stack to its function would wait for memory three times over. */
+static void find_functions(Weights *weights, const Profile *profile)
+{
+    g_autofree FunctionId *of_location = g_new0(FunctionId, profile_end(profile, TABLE_LOCATIONS));
+    for (LocationId id = 1; id < profile_end(profile, TABLE_LOCATIONS); id++)
+        of_location[id] = profile_outer_function(profile, id);
+    weights->stack_end = profile_end(profile, TABLE_STACKS);
+    weights->function_of_stack = g_new(FunctionId, weights->stack_end);
+    for (StackId id = 0; id < weights->stack_end; id++)
+        weights->function_of_stack[id] = of_location[profile_stack(profile, id)->location];
 }
 
 static void find_programs(Weights *weights, const Profile *profile)
@@ -120,7 +132,7 @@ static void read_counts(Weights *weights, const Profile *profile, Attempt *attem
         const WindowCount *count = profile_window_count(profile, row);
         if (profile_event(profile, count->event)->detail)
             continue;
-        const Stratum key = stratum_key(profile, attempt->program, count->stack);
+        const Stratum key = stratum_key(weights, attempt->program, count->stack);
         const uint32_t stratum = row_set_add(&weights->strata, &key);
         stratum_at(weights, stratum)->replayed = true;
         if (count->event != weights->time || count->value == 0)
@@ -261,7 +273,7 @@ static uint32_t *classify_time(Weights *weights, const Profile *profile)
             observation->time_ms < weights->from_ms || observation->time_ms >= weights->to_ms)
             continue;
         const Stratum key =
-            stratum_key(profile, weights->program_of_thread[context->thread], observation->stack);
+            stratum_key(weights, weights->program_of_thread[context->thread], observation->stack);
         strata[row] = row_set_add(&weights->strata, &key);
         stratum_at(weights, strata[row])->sampled_ns += (double)observation->value;
         program_at(weights, key.program)->ns += (double)observation->value;
@@ -445,6 +457,7 @@ Weights *weights_assign(Estimate *estimate, const Profile *profile, uint32_t fro
     };
     row_set_init(&weights->programs, sizeof(Program), offsetof(Program, first));
     row_set_init(&weights->strata, sizeof(Stratum), offsetof(Stratum, replayed));
+    find_functions(weights, profile);
     find_programs(weights, profile);
     find_attempts(weights, profile);
     hand_out_time(weights, profile, estimate);
@@ -462,15 +475,17 @@ void weights_free(Weights *weights)
     g_array_unref(weights->attempts);
     g_array_unref(weights->parts);
     g_free(weights->program_of_thread);
+    g_free(weights->function_of_stack);
     g_free(weights);
 }
 
 bool weights_cover(const Weights *weights, const Profile *profile, const Observation *observation)
 {
     const Context *context = profile_context(profile, observation->context);
-    if (context->in_kernel || context->thread >= weights->thread_end)
+    if (context->in_kernel || context->thread >= weights->thread_end ||
+        observation->stack >= weights->stack_end)
         return false;
-    const Stratum key = stratum_key(profile, weights->program_of_thread[context->thread], observation->stack);
+    const Stratum key = stratum_key(weights, weights->program_of_thread[context->thread], observation->stack);
     uint32_t reason;
     return find_cover(weights, program_at(weights, key.program),
                       stratum_at(weights, row_set_find(&weights->strata, &key)), observation->time_ms,

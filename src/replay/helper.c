@@ -9,6 +9,13 @@
 #include "replay/confine.h"
 #include "replay/simulation.h"
 
+enum {
+    /* Enough to warm the caches and count in; the time to simulate more is better spent on another window. */
+    MOST_WORDS = 3 << 20,
+    MOST_LINK_WORDS = 1 << 19,
+    MOST_CHAIN_WORDS = 1 << 21,
+};
+
 typedef struct {
     int socket;
     Mirror *mirror;
@@ -16,12 +23,17 @@ typedef struct {
     Simulation *simulation;
     /* The window under way. */
     bool started;
+    pid_t tid;
     Registers first_registers;
     uint8_t *stack;
     size_t stack_bytes;
     ThreadState start; /* of its last stretch */
     RunResult explored;
-    /* The part of that stretch to count, and how far the simulation has come. */
+    /* The traces of a chain's links, which only warm up to `chain_warm`, and then that of the last stretch.
+     */
+    uint64_t *chain;
+    size_t chain_warm, chain_words;
+    /* The part of the last stretch to count, and how far the simulation has come. */
     uint64_t count_from, count_to, position;
 } Helper;
 
@@ -38,7 +50,7 @@ static bool prepare(Helper *helper)
     return channel_send(helper->socket, &readiness, sizeof readiness, NULL, 0);
 }
 
-static void start_window(Helper *helper)
+static void start_window(Helper *helper, pid_t tid)
 {
     const uint64_t sp = helper->start.general.rsp;
     helper->started = true;
@@ -46,7 +58,22 @@ static void start_window(Helper *helper)
     helper->stack_bytes =
         mirror_read(helper->mirror, sp, helper->stack,
                     MIN(mirror_bytes_mapped_at(helper->mirror, sp), WINDOW_MOST_STACK_BYTES));
-    simulation_begin(helper->simulation, sp);
+    helper->chain_warm = helper->chain_words = 0;
+    helper->tid = tid;
+}
+
+static bool fits_chain(const Helper *helper)
+{
+    return helper->position <= MOST_LINK_WORDS && helper->chain_words + helper->position <= MOST_CHAIN_WORDS;
+}
+
+static bool keep_trace(void *listener, const uint64_t *words, size_t count)
+{
+    Helper *helper = listener;
+    helper->position += count;
+    if (fits_chain(helper))
+        memcpy(helper->chain + helper->chain_words + helper->position - count, words, count * sizeof *words);
+    return helper->position < MOST_WORDS;
 }
 
 static bool explore(Helper *helper, const HelperRequest *request)
@@ -56,12 +83,15 @@ static bool explore(Helper *helper, const HelperRequest *request)
     if (helper->started)
         runner_prepare(helper->runner, false);
     else
-        start_window(helper);
-    helper->explored =
-        runner_run(helper->runner, &helper->start, &(RunPlan){.deadline_ns = request->explore.deadline_ns});
+        start_window(helper, request->explore.tid);
+    helper->position = 0;
+    helper->explored = runner_run(
+        helper->runner, &helper->start,
+        &(RunPlan){.trace = keep_trace, .listener = helper, .deadline_ns = request->explore.deadline_ns});
     mirror_freeze(helper->mirror);
     const Exploration exploration = {helper->explored.end, helper->explored.words,
-                                     mirror_page_count(helper->mirror), runner_registers(helper->runner)};
+                                     mirror_page_count(helper->mirror), fits_chain(helper),
+                                     runner_registers(helper->runner)};
     return channel_send(helper->socket, &exploration, sizeof exploration, NULL, 0);
 }
 
@@ -85,6 +115,15 @@ static void simulate(Helper *helper, uint64_t count_from, uint64_t count_to)
     helper->position = 0;
     mirror_rewind(helper->mirror);
     runner_run(helper->runner, &helper->start, &(RunPlan){.trace = simulate_trace, .listener = helper});
+}
+
+static void simulate_chain(Helper *helper)
+{
+    simulation_begin(helper->simulation, helper->tid, helper->first_registers.value[REGISTER_SP]);
+    simulation_feed(helper->simulation, helper->chain, helper->chain_warm);
+    simulation_restart_counts(helper->simulation);
+    simulation_feed(helper->simulation, helper->chain + helper->chain_warm,
+                    helper->chain_words - helper->chain_warm);
 }
 
 static bool send_counts(Helper *helper, uint64_t duration_ns, const Snapshot *snapshots,
@@ -120,6 +159,7 @@ static bool finish(Helper *helper, const HelperRequest *request)
         return false;
     if (stretch.outcome != WINDOW_CONFIRMED)
         return true;
+    simulate_chain(helper);
     simulate(helper, stretch.first.position, stretch.last.position);
     const Snapshot *first = &snapshots[stretch.first.snapshot], *last = &snapshots[stretch.last.snapshot];
     return send_counts(helper, last->elapsed_ns - first->elapsed_ns, first, (size_t)(last - first) + 1,
@@ -134,13 +174,14 @@ static bool serve(Helper *helper, const HelperRequest *request)
     case HELPER_EXPLORE:
         return explore(helper, request);
     case HELPER_LINK:
-        simulate(helper, 0, helper->explored.words);
+        helper->chain_words += helper->explored.words;
         if (request->link.only_warms)
-            simulation_restart_counts(helper->simulation);
+            helper->chain_warm = helper->chain_words;
         return true;
     case HELPER_FINISH:
         return finish(helper, request);
     default:
+        simulate_chain(helper);
         return send_counts(helper, request->finish.chain_ns, request->finish.snapshots,
                            request->finish.snapshot_count, request->finish.most_picks);
     }
@@ -153,6 +194,7 @@ int helper_serve(int socket, int memory_fd, int maps_fd, const CacheGeometry *ge
     helper.mirror = mirror_new(memory_fd, maps_fd);
     helper.runner = helper.mirror ? runner_new(helper.mirror) : NULL;
     helper.simulation = simulation_new(geometry);
+    helper.chain = g_new(uint64_t, MOST_CHAIN_WORDS);
     helper.stack = g_malloc(WINDOW_MOST_STACK_BYTES);
     if (!helper.runner || !confine_process())
         return ERROR_FAILED;

@@ -18,7 +18,7 @@ enum {
 #define LEAST_STEADY_SHARE 0.7
 #define MOST_UNEVENNESS 0.35
 /* A miss to memory takes no more than this many times as long as a hit in the last-level cache. */
-#define MOST_DISTURBANCE 8.0
+#define MOST_DISTURBANCE 16.0
 
 typedef struct {
     double advance, span;
@@ -191,16 +191,25 @@ double odometers_words_per_ns(const Odometers *odometers, const OdometerReading 
     size_t speed_count = 0;
     for (size_t which = 0; which < odometers->count; which++) {
         Step steps[MOST_READINGS];
-        size_t step_count = 0;
+        size_t step_count = 0, possible_steps = 0;
         for (size_t i = 1; i < count; i++) {
-            /* One that stands still belongs to work that is not being done just now. */
+
             uint64_t before, after;
-            if (read_value(odometers, which, &readings[i - 1], &before) &&
-                read_value(odometers, which, &readings[i], &after) && before != after)
+            if (!read_value(odometers, which, &readings[i - 1], &before) ||
+                !read_value(odometers, which, &readings[i], &after))
+                continue;
+            possible_steps++;
+            if (before != after)
                 steps[step_count++] =
                     step_between(before, after, readings[i].elapsed_ns - readings[i - 1].elapsed_ns);
         }
-        const double speed = find_trend(steps, step_count).slope / odometers->list[which].per_word;
+        const Trend trend = find_trend(steps, step_count);
+        /* A word that often stands still would be timed by its bursts alone. */
+        if (trend.unevenness > MOST_UNEVENNESS ||
+            (!odometers->list[which].in_register &&
+             (double)step_count < LEAST_STEADY_SHARE * (double)possible_steps))
+            continue;
+        const double speed = trend.slope / odometers->list[which].per_word;
         if (speed >= disturbed / MOST_DISTURBANCE && speed <= disturbed * MOST_DISTURBANCE)
             speeds[speed_count++] = speed;
     }

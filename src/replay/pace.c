@@ -33,9 +33,19 @@ static double allowed_ns(const Pace *pace)
     return pace->share * (double)pace->run_ns + pace->extra_ns * (1 - early_part_left(pace));
 }
 
+static double extra_share(const Pace *pace)
+{
+    return pace->extra_ns / EARLY_TIME_NS * early_part_left(pace);
+}
+
+bool pace_is_early(const Pace *pace)
+{
+    return extra_share(pace) > pace->share;
+}
+
 uint64_t pace_wait_ns(const Pace *pace)
 {
-    const double rate = pace->share + pace->extra_ns / EARLY_TIME_NS * early_part_left(pace);
+    const double rate = pace->share + extra_share(pace);
     return (uint64_t)(MAX((double)pace->spent_ns - allowed_ns(pace), 0) / rate);
 }
 

@@ -8,6 +8,9 @@
 enum {
     RECENT_MISSES = 64,
     STRIDE_SLOTS = 1024,
+    MOST_THREADS = 16,
+    /* For all of them together; a model takes about twice the memory that it models. */
+    MOST_MODELLED_BYTES = 8 << 20,
 };
 
 /* What tells a miss's pattern. */
@@ -19,6 +22,11 @@ typedef struct {
 } MissHistory;
 
 struct Simulation {
+    CacheGeometry geometry;
+    struct {
+        pid_t tid;
+        CacheModel *model;
+    } threads[MOST_THREADS]; /* most recent first */
     CacheModel *model;
     GRand *random;
     Calls calls;
@@ -31,7 +39,7 @@ struct Simulation {
 Simulation *simulation_new(const CacheGeometry *geometry)
 {
     Simulation *simulation = g_new0(Simulation, 1);
-    simulation->model = cache_model_new(geometry);
+    simulation->geometry = *geometry;
     simulation->random = g_rand_new_with_seed(g_random_int());
     calls_init(&simulation->calls);
     return simulation;
@@ -39,14 +47,29 @@ Simulation *simulation_new(const CacheGeometry *geometry)
 
 void simulation_free(Simulation *simulation)
 {
-    cache_model_free(simulation->model);
+    for (size_t i = 0; i < MOST_THREADS; i++)
+        cache_model_free(simulation->threads[i].model);
     g_rand_free(simulation->random);
     calls_deinit(&simulation->calls);
     g_free(simulation);
 }
 
-void simulation_begin(Simulation *simulation, uint64_t sp)
+/* With too many threads, a new one takes over the caches of the one that was seen longest ago. */
+static CacheModel *model_of(Simulation *simulation, pid_t tid)
 {
+    const size_t most = CLAMP(MOST_MODELLED_BYTES / simulation->geometry.l2.bytes, 1, MOST_THREADS);
+    size_t at = 0;
+    while (at + 1 < most && simulation->threads[at].model && simulation->threads[at].tid != tid)
+        at++;
+    CacheModel *model = simulation->threads[at].model ?: cache_model_new(&simulation->geometry);
+    memmove(simulation->threads + 1, simulation->threads, at * sizeof *simulation->threads);
+    simulation->threads[0].tid = tid;
+    return simulation->threads[0].model = model;
+}
+
+void simulation_begin(Simulation *simulation, pid_t tid, uint64_t sp)
+{
+    simulation->model = model_of(simulation, tid);
     cache_model_skip(simulation->model);
     calls_reset(&simulation->calls, sp);
     simulation_restart_counts(simulation);

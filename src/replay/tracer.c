@@ -28,6 +28,8 @@ enum {
 #define LAUNCHED_PAUSE_NS (12 * NS_PER_MS)
 #define MOST_DELAY_NS (20 * NS_PER_MS)
 #define LEAST_DELAY_NS (250 * NS_PER_US)
+/* How far ahead of its budget a window may be taken. */
+#define MOST_ADVANCE_NS (250 * NS_PER_MS)
 #define IDLE_POLL_NS (5 * NS_PER_MS)
 /* A thread that cannot be traced is not tried again for about this much of its budget. */
 #define REFUSAL_COST_NS (20 * NS_PER_MS)
@@ -79,6 +81,13 @@ static bool runs_alone(const Briefing *briefing, Tracee thread)
     return others <= own / 8;
 }
 
+/* Watching the thread all the time costs a part of the budget, which only a young command can spare. */
+static bool looks_for_loops(const Tracer *tracer)
+{
+    return !tracer->stopwatch && pace_is_early(&tracer->pace) &&
+           pace_wait_ns(&tracer->pace) <= MOST_ADVANCE_NS;
+}
+
 static AttemptResult try_thread(Tracer *tracer, Tracee thread)
 {
     const ReplayConfig *config = &tracer->briefing->config;
@@ -96,7 +105,8 @@ static AttemptResult try_thread(Tracer *tracer, Tracee thread)
         .has_perf = !tracer->stopwatch,
         .runs_alone = runs_alone(tracer->briefing, thread),
         .sample_cost_ns = tracer->sample_cost_ns,
-        .delay_ns = LEAST_DELAY_NS +
+        .looks_for_loops = looks_for_loops(tracer),
+        .delay_ns = pace_wait_ns(&tracer->pace) + LEAST_DELAY_NS +
                     (uint64_t)(g_random_double() * (double)MIN(tracer->pace.run_ns / 16, MOST_DELAY_NS)),
         .most_pause_ns = most_pause_ns,
         .most_picks = MAX(FIRST_PICKS * WINDOWS_TO_HALVE_PICKS / (WINDOWS_TO_HALVE_PICKS + tracer->windows),
@@ -128,12 +138,12 @@ static uint64_t work(Tracer *tracer)
         return next_tick_ns;
     count_running_time(tracer);
     Tracee thread;
-    if (pace_wait_ns(&tracer->pace) == 0 && pick_thread(tracer, &thread)) {
+    if ((pace_wait_ns(&tracer->pace) == 0 || looks_for_loops(tracer)) && pick_thread(tracer, &thread)) {
         take_window(tracer, thread);
         return 0;
     }
     return MIN(next_tick_ns,
-               clock_now_ns() + CLAMP(pace_wait_ns(&tracer->pace), IDLE_POLL_NS, NS_PER_SECOND));
+               clock_now_ns() + CLAMP(pace_wait_ns(&tracer->pace), IDLE_POLL_NS, MOST_DELAY_NS));
 }
 
 int tracer_run(void)

@@ -29,12 +29,17 @@ struct Watch {
     Snapshot snapshots[MOST_SNAPSHOTS];
 };
 
-/* All of a sample without a snapshot, and all of a switch. */
+/* How a sample starts. */
+typedef struct {
+    struct perf_event_header header;
+    uint64_t ip, time_ns;
+    uint32_t cpu;
+} SampleHead;
+
 typedef struct {
     struct perf_event_header header;
     uint64_t time_ns;
-    uint32_t cpu;
-} Stamp;
+} Switch;
 
 Watch *watch_new(pid_t tid, WatchPurpose purpose)
 {
@@ -45,7 +50,7 @@ Watch *watch_new(pid_t tid, WatchPurpose purpose)
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_TASK_CLOCK,
         .sample_period = NS_PER_SECOND,
-        .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
                        (snapshots ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0),
         .sample_regs_user = snapshots ? decode_register_mask() : 0,
         .sample_stack_user = snapshots ? sizeof watch->snapshots->stack : 0,
@@ -59,7 +64,7 @@ Watch *watch_new(pid_t tid, WatchPurpose purpose)
         .wakeup_events = purpose == WATCH_SNAPSHOTS ? RING_BYTES : 1,
     };
     watch->fd = (int)syscall(SYS_perf_event_open, &watch->attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (watch->fd < 0 || !ring_map(&watch->ring, watch->fd, snapshots ? RING_BYTES : RING_BYTES / 4))
+    if (watch->fd < 0 || !ring_map(&watch->ring, watch->fd, RING_BYTES))
         g_clear_pointer(&watch, watch_free);
     return watch;
 }
@@ -102,18 +107,20 @@ static void keep_snapshot(Watch *watch, const struct perf_event_header *header)
 static void take_record(void *visitor, const struct perf_event_header *header)
 {
     Watch *watch = visitor;
-    const Stamp *stamp = (const Stamp *)header;
+    const SampleHead *sample = (const SampleHead *)header;
     const unsigned preempting = PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
-    watch->news.preempted = header->type == PERF_RECORD_SWITCH && (header->misc & preempting) == preempting &&
-                            watch->sample_was_last &&
-                            stamp->time_ns - watch->newest_sample_ns <= MOST_SWITCH_DELAY_NS;
+    watch->news.preempted =
+        header->type == PERF_RECORD_SWITCH && (header->misc & preempting) == preempting &&
+        watch->sample_was_last &&
+        ((const Switch *)header)->time_ns - watch->newest_sample_ns <= MOST_SWITCH_DELAY_NS;
     watch->sample_was_last = header->type == PERF_RECORD_SAMPLE;
     if (header->type != PERF_RECORD_SAMPLE)
         return;
     if (watch->attr.sample_regs_user)
         keep_snapshot(watch, header);
-    watch->newest_sample_ns = stamp->time_ns;
-    watch->news.cpu = (int)stamp->cpu;
+    watch->newest_sample_ns = sample->time_ns;
+    watch->news.cpu = (int)sample->cpu;
+    watch->news.ip = sample->ip;
     watch->news.samples++;
 }
 
@@ -121,6 +128,11 @@ WatchNews watch_read(Watch *watch)
 {
     ring_drain(&watch->ring, take_record, watch);
     return watch->news;
+}
+
+uint64_t watch_elapsed_ns(const Watch *watch)
+{
+    return watch->news.samples * watch->period_ns;
 }
 
 size_t watch_snapshots(Watch *watch, uint64_t cost_ns, Snapshot snapshots[MOST_SNAPSHOTS])

@@ -1,0 +1,90 @@
+#include "replay/approach.h"
+
+#include <sched.h>
+
+#include "base/clock.h"
+#include "replay/channel.h"
+#include "replay/placement.h"
+#include "replay/threads.h"
+
+enum {
+    MOST_TRIES = 40,
+    PLACE_BYTES = 128,
+};
+#define LOOKOUT_PERIOD_NS (700 * NS_PER_US)
+#define TRY_PERIOD_NS (200 * NS_PER_US)
+#define MOST_IDLE_NS (120 * NS_PER_MS)
+#define MOST_SEARCH_NS (30 * NS_PER_MS)
+#define POLL_NS (10 * NS_PER_MS)
+
+static uint64_t bit_of(const SeenCode *seen, uint64_t ip)
+{
+    return ip / PLACE_BYTES * UINT64_C(0x9e3779b97f4a7c15) % (sizeof seen->bits * 8 - 1);
+}
+
+void seen_code_add(SeenCode *seen, uint64_t ip)
+{
+    seen->bits[bit_of(seen, ip) / 8] |= (uint8_t)(1 << bit_of(seen, ip) % 8);
+}
+
+/* A short loop that streams through memory can cause much of a run's misses in little of its time, and
+ * windows at random moments would mostly miss it. */
+static bool is_new_loop(const SeenCode *seen, uint64_t ip, uint64_t previous_ip)
+{
+    return seen && MAX(ip, previous_ip) - MIN(ip, previous_ip) < PLACE_BYTES &&
+           !(seen->bits[bit_of(seen, ip) / 8] & 1 << bit_of(seen, ip) % 8);
+}
+
+bool approach_wait(Approach *approach, uint64_t delay_ns, SeenCode *seen)
+{
+    if (!approach->watch) {
+        const ThreadStatus status = thread_status(approach->tid);
+        approach->cpu = status.cpu;
+        return status.state == 'R';
+    }
+    const uint64_t wanted = seen ? delay_ns / LOOKOUT_PERIOD_NS + 1 : 1;
+    if (!watch_start(approach->watch, delay_ns / wanted, 0))
+        return false;
+    WatchNews news = {0};
+    uint64_t sampled_ns = clock_now_ns();
+    while (news.samples < wanted) {
+        const WatchNews before = news;
+        const bool woken = channel_wait(watch_fd(approach->watch), clock_now_ns() + POLL_NS);
+        news = watch_read(approach->watch);
+        approach->cpu = news.cpu;
+        approach->samples = news.samples;
+        if (channel_wait(TRACER_SOCKET_FD, 0))
+            return false;
+        if (news.samples == before.samples) {
+            if ((woken && !thread_is_alive(approach->tid)) ||
+                clock_now_ns() - sampled_ns > delay_ns / wanted + MOST_IDLE_NS)
+                return false;
+        } else if (is_new_loop(seen, news.ip, before.ip)) {
+            seen_code_add(seen, news.ip);
+            return true;
+        } else {
+            sampled_ns = clock_now_ns();
+        }
+    }
+    return true;
+}
+
+/* Waits on the thread's own CPU until a user-mode sample wakes this thread in its place. */
+bool approach_close_in(Approach *approach, Hold *hold)
+{
+    if (!approach->watch)
+        return thread_status(approach->tid).state == 'R';
+    const uint64_t deadline_ns = clock_now_ns() + MOST_SEARCH_NS;
+    place_on(0, approach->cpu);
+    watch_start(approach->watch, TRY_PERIOD_NS, 0);
+    for (int tries = 0; tries < MOST_TRIES && hold_wait(hold, watch_fd(approach->watch), deadline_ns);
+         tries++) {
+        const WatchNews news = watch_read(approach->watch);
+        approach->samples = news.samples;
+        if (news.preempted && news.cpu == sched_getcpu())
+            return true;
+        if (news.cpu != approach->cpu)
+            place_on(0, approach->cpu = news.cpu);
+    }
+    return false;
+}

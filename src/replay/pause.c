@@ -1,0 +1,99 @@
+#include "replay/pause.h"
+
+#include <math.h>
+#include <sys/syscall.h>
+
+#include "base/clock.h"
+
+enum {
+    /* A page that a thread touches costs it about as much time as this many words of trace. */
+    WORDS_PER_PAGE = 100,
+};
+#define FIRST_NS_PER_EFFORT 0.6
+/* For the helper to notice its deadline and answer. */
+#define GRACE_NS (1500 * NS_PER_US)
+
+static double effort(const Pause *pause)
+{
+    return (double)pause->last.words + (double)pause->last.pages * WORDS_PER_PAGE + 1;
+}
+
+uint64_t pause_expected_ns(const Pause *pause)
+{
+    return (uint64_t)MIN(effort(pause) * (pause->helper->ns_per_effort ?: FIRST_NS_PER_EFFORT),
+                         4 * (double)pause->most_ns);
+}
+
+void pause_learn_speed(const Pause *pause, double ns_per_word)
+{
+    const double before = pause->helper->ns_per_effort ?: FIRST_NS_PER_EFFORT;
+    const double now = ns_per_word > 0 ? ns_per_word * (double)pause->last.words / effort(pause) : before / 4;
+    pause->helper->ns_per_effort =
+        CLAMP(sqrt(before * now), FIRST_NS_PER_EFFORT / 4, FIRST_NS_PER_EFFORT * 10);
+}
+
+static WindowOutcome explore(Pause *pause, Hold *hold, uint64_t deadline_ns)
+{
+    HelperRequest request;
+    request.kind = HELPER_EXPLORE;
+    request.explore.deadline_ns = deadline_ns;
+    request.explore.tid = pause->tid;
+    if (!hold_read_state(hold, &request.explore.state) || !helper_send(pause->helper, &request))
+        return WINDOW_UNSUPPORTED;
+    pause->answer_due = !hold_wait(hold, pause->helper->socket, deadline_ns + GRACE_NS);
+    if (pause->answer_due)
+        return WINDOW_TOO_SHORT;
+    return helper_receive_exactly(pause->helper, &pause->last, sizeof pause->last) ? WINDOW_CONFIRMED
+                                                                                   : WINDOW_UNSUPPORTED;
+}
+
+/* The calls that /proc/PID/io counts. */
+static bool is_transfer(uint64_t call)
+{
+    return call == SYS_read || call == SYS_write || call == SYS_readv || call == SYS_writev ||
+           call == SYS_pread64 || call == SYS_pwrite64 || call == SYS_preadv || call == SYS_pwritev;
+}
+
+/* The others change what the thread is, or would behave differently under a tracer. */
+static bool may_be_chained(uint64_t call)
+{
+    return call != SYS_execve && call != SYS_execveat && call != SYS_ptrace && call != SYS_exit &&
+           call != SYS_exit_group && call != SYS_clone && call != SYS_clone3 && call != SYS_fork &&
+           call != SYS_vfork && call != SYS_rt_sigreturn;
+}
+
+/* Has the real thread run the explored stretch, and says whether it came to the same system call. */
+static bool confirm_link(const Pause *pause, Hold *hold, uint64_t deadline_ns)
+{
+    const uint64_t *expected = pause->last.registers.value;
+    struct user_regs_struct reached;
+    return may_be_chained(expected[REGISTER_AX]) && hold_step_to_system_call(hold, deadline_ns) &&
+           hold_read_registers(hold, &reached) && reached.orig_rax == expected[REGISTER_AX] &&
+           reached.rsp == expected[REGISTER_SP];
+}
+
+/* System calls that come thick and fast leave no stretch long enough to time. So the real thread makes each
+ * call, and the helper goes on from its result. The first links only warm the caches. */
+WindowOutcome pause_explore(Pause *pause, Hold *hold)
+{
+    const uint64_t deadline_ns = pause->started_ns + pause->most_ns - GRACE_NS;
+    bool counting = false;
+    for (bool first = true;; first = false) {
+        const WindowOutcome outcome = explore(pause, hold, deadline_ns);
+        const bool is_short = pause_expected_ns(pause) < pause->shortest_timed_ns;
+        if (outcome != WINDOW_CONFIRMED || !is_short || (first && pause->last.end != END_SYSTEM_CALL))
+            return outcome;
+        if (pause->last.end != END_SYSTEM_CALL || !pause->last.can_link ||
+            !confirm_link(pause, hold, deadline_ns))
+            return WINDOW_SYSTEM_CALL;
+
+        const bool transfers = is_transfer(pause->last.registers.value[REGISTER_AX]);
+        HelperRequest request;
+        request.kind = HELPER_LINK;
+        request.link.only_warms = !counting;
+        pause->chained_transfers += counting && transfers;
+        counting = counting || (transfers && clock_now_ns() >= pause->started_ns + pause->most_ns / 4);
+        if (!helper_send(pause->helper, &request) || !hold_step_to_system_call(hold, deadline_ns))
+            return WINDOW_SYSTEM_CALL;
+    }
+}
