@@ -53,9 +53,10 @@ typedef struct {
     Area tab_areas[TAB_COUNT];
 
     Transcript *transcript; /* NULL without a launched command */
-    bool transcript_hidden, transcript_grew;
+    bool transcript_hidden;
     Area transcript_area;
     uint64_t started_ns, refreshed_ns, next_refresh_ns;
+    bool has_news; /* that are not drawn yet */
     bool choices_checked;
 } Browser;
 

@@ -9,7 +9,7 @@ enum {
     LEAST_WIDTH = 40,
     LEAST_HEIGHT = 8,
     /* What a live screen may send, which leaves a slow link room for the answers to keys. */
-    BYTES_PER_SECOND = 1800,
+    BYTES_PER_SECOND = 1700,
 };
 
 void *view_new(size_t size, const ViewOps *ops, Screen *screen, const Hint *hints)

@@ -102,20 +102,31 @@ static bool keep_up(Browser *browser, uint64_t now, bool eager)
     return false;
 }
 
+/* Changes when the first rows arrive and when the first misses do, which the user should not wait for. */
+static size_t stage_of(Browser *browser)
+{
+    return list_length(view_ready(browser->tabs[0])->list) ? browser->order.column + 1 : 0;
+}
+
 static bool tick(Screen *screen)
 {
     Browser *browser = (Browser *)screen;
     const uint64_t now = clock_now_ns();
     const bool eager = now < browser->started_ns + EAGER_NS;
-    if (!eager && now < screen->paced_until_ns) {
+    const bool paced = now < screen->paced_until_ns;
+    if (paced && !eager) {
         screen->next_tick_ns = screen->paced_until_ns;
         return false;
     }
-    bool changed = keep_up(browser, now, eager) || browser->transcript_grew;
-    changed |= show_problem(browser) || (!eager && show_wrong_choices(browser));
-    browser->transcript_grew = false;
+    const size_t stage = eager ? stage_of(browser) : 0;
+    browser->has_news |= keep_up(browser, now, eager);
+    browser->has_news |= show_problem(browser) || (!eager && show_wrong_choices(browser));
     screen->next_tick_ns = browser->refresh ? now + POLL_NS : browser->next_refresh_ns;
-    return changed;
+    const bool draws =
+        browser->has_news && (paced ? stage != stage_of(browser)
+                                    : !browser->refresh || now > browser->refreshed_ns + EAGER_STEP_NS);
+    browser->has_news &= !draws;
+    return draws;
 }
 
 static void read_output(Screen *screen)
@@ -125,7 +136,7 @@ static void read_output(Screen *screen)
     const ssize_t length = read(screen->watched_fd, bytes, sizeof bytes);
     if (length > 0) {
         transcript_add(browser->transcript, bytes, (size_t)length);
-        browser->transcript_grew = true;
+        browser->has_news = true;
         screen->next_tick_ns = MIN(screen->next_tick_ns, clock_now_ns() + EAGER_STEP_NS);
     } else if (length == 0 || (errno != EAGAIN && errno != EINTR)) {
         screen->watched_fd = -1;

@@ -31,8 +31,8 @@ busy='while True: __import__("json").loads(__import__("json").dumps([{str(i): [i
 python3 -c "$busy" &
 target=$!
 echo "hotmiss -p, live on python3"
-"$drive" 'see:first rows:_Py' 'rate:output in the first 3 s:3' 'rate:output from then on (target 2000):8' \
+"$drive" 'see:first rows:_Py' 'rate:output in the first 3 s:3' 'rate:output from then on (target 2000):15' \
     'quit:quit (target 100 ms):q' -- "$BUILD/hotmiss" -p $target
 echo "perf top -p, on the same"
-"$drive" 'see:first rows:_Py' 'rate:output in the first 3 s:3' 'rate:output from then on:8' \
+"$drive" 'see:first rows:_Py' 'rate:output in the first 3 s:3' 'rate:output from then on:15' \
     'quit:quit:q' -- perf top -e cpu-clock -p $target
