@@ -22,4 +22,4 @@ void routine_free(Routine *routine);
 GBytes *routine_code(const Routine *routine);
 
 /* Gives the location its lines, inlined frames and loop. Takes the profile's lock only to write them. */
-void routine_describe(Routine *routine, Profile *profile, LocationId id);
+void routine_describe(Routine *routine, Profile *profile, FlowDecoder *decoder, LocationId id);

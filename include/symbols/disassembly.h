@@ -13,32 +13,16 @@ typedef enum {
     FLOW_END, /* a return, a trap, or a byte that starts no instruction */
 } InstructionFlow;
 
-/* The widest vectors that an instruction computes on. Arithmetic on a single lane is scalar. */
-typedef enum {
-    VECTORS_NONE,
-    VECTORS_SSE,
-    VECTORS_AVX,
-    VECTORS_AVX2,
-    VECTORS_AVX512,
-} VectorSet;
-
 typedef struct {
     uint64_t address;
     uint64_t target; /* of a direct call, branch or jump; otherwise 0 */
     uint32_t length;
     InstructionFlow flow;
-    VectorSet vectors;
-    bool padding;
     char text[96]; /* Intel syntax; "(bad)" for a byte that starts no instruction */
 } Instruction;
 
 /* An array of Instruction that covers every byte. */
 GArray *disassemble(const void *code, size_t length, uint64_t address);
-
-/* The same without the text, which takes most of the time. */
-GArray *disassemble_flow(const void *code, size_t length, uint64_t address);
-
-const char *vector_set_name(VectorSet vectors);
 
 enum {
     LONGEST_CALL = 8

@@ -1,7 +1,7 @@
 /* The loops in a function's machine code, and how they nest. */
 #pragma once
 
-#include "symbols/disassembly.h"
+#include "symbols/flow.h"
 
 /* Loops are numbered from 1, outer ones first; 0 is none. */
 typedef struct {
@@ -11,14 +11,16 @@ typedef struct {
     VectorSet vectors; /* the widest in it, apart from its inner loops */
 } MachineLoop;
 
+/* Instructions that run one after the other. */
 typedef struct {
-    uint64_t address;
+    uint64_t start;
+    uint32_t length;
     uint32_t loop; /* innermost */
-} LoopedInstruction;
+} LoopBlock;
 
 typedef struct {
-    GArray *loops;        /* of MachineLoop */
-    GArray *instructions; /* of LoopedInstruction, by address; empty if there is no loop */
+    GArray *loops;  /* of MachineLoop */
+    GArray *blocks; /* of LoopBlock, by address: those that are in a loop */
 } LoopNest;
 
 /* Larger functions are taken to have no loops. */
@@ -26,7 +28,7 @@ enum {
     LOOPS_MOST_BYTES = 256 << 10
 };
 
-LoopNest *loop_nest_new(const void *code, size_t length, uint64_t address);
+LoopNest *loop_nest_new(FlowDecoder *decoder, const void *code, size_t length, uint64_t address);
 void loop_nest_free(LoopNest *nest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LoopNest, loop_nest_free)
 

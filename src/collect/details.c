@@ -42,6 +42,7 @@ struct Details {
     GArray *generated;      /* of GeneratedPlace, yet to be refined */
     RowSet routines;
     GPtrArray *all_routines;
+    FlowDecoder *decoder;
     HotCode *hot;
     uint64_t kept_ns;
     GThreadPool *reader, *downloader;
@@ -81,6 +82,7 @@ Details *details_new(Profile *profile)
     row_set_init(&details->routines, sizeof(KnownRoutine), offsetof(KnownRoutine, routine));
     details->all_routines = g_ptr_array_new_with_free_func((GDestroyNotify)routine_free);
     details->generated = g_array_new(FALSE, FALSE, sizeof(GeneratedPlace));
+    details->decoder = flow_decoder_new();
     details->hot = hot_code_new(profile);
     details->read = g_async_queue_new();
     return details;
@@ -95,6 +97,7 @@ void details_free(Details *details)
         g_thread_pool_free(details->downloader, FALSE, TRUE);
     g_async_queue_unref(details->read);
     hot_code_free(details->hot);
+    flow_decoder_free(details->decoder);
     g_array_unref(details->generated);
     g_ptr_array_unref(details->all_routines);
     row_set_deinit(&details->routines);
@@ -172,7 +175,7 @@ void details_add_generated(Details *details, Routine *routine, LocationId locati
 
 static void describe(Details *details, Routine *routine, LocationId location)
 {
-    routine_describe(routine, details->profile, location);
+    routine_describe(routine, details->profile, details->decoder, location);
     hot_code_place(details->hot, location, routine);
 }
 

@@ -4,7 +4,7 @@
 
 enum {
     MOST_CODE_BYTES = 1 << 20,
-    LOOP_PLACES = 256, /* how many of a loop's instructions are asked for their lines */
+    LOOP_PLACES = 256, /* how many of a loop's addresses are asked for their lines */
 };
 
 typedef struct {
@@ -67,22 +67,22 @@ static size_t shared_depth(const Place *a, const Place *b)
 }
 
 typedef struct {
-    size_t instructions;
+    size_t places;
     uint32_t first_line, last_line;
 } Span;
 
 /* A loop was written in the most deeply inlined function that holds its closing branch and nearly all of
- * its instructions. Returns that frame, and the loop's lines in it. */
+ * its code. Returns that frame, and the loop's lines in it. */
 static SourceFrame find_loop_source(const Routine *routine, uint32_t loop, Span *lines)
 {
     Place branch, place;
     find_place(routine, loop_nest_at(routine->nest, loop)->last_branch, &branch);
     g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    for (guint i = 0; branch.count > 0 && i < routine->nest->instructions->len; i++) {
-        const LoopedInstruction *instruction =
-            &g_array_index(routine->nest->instructions, LoopedInstruction, i);
-        if (loop_nest_within(routine->nest, instruction->loop, loop))
-            g_array_append_val(members, instruction->address);
+    for (guint i = 0; branch.count > 0 && i < routine->nest->blocks->len; i++) {
+        const LoopBlock *block = &g_array_index(routine->nest->blocks, LoopBlock, i);
+        for (uint64_t at = block->start;
+             at < block->start + block->length && loop_nest_within(routine->nest, block->loop, loop); at += 2)
+            g_array_append_val(members, at);
     }
     g_array_append_val(members, loop_nest_at(routine->nest, loop)->last_branch);
     Span spans[MOST_SOURCE_FRAMES] = {0};
@@ -91,7 +91,7 @@ static SourceFrame find_loop_source(const Routine *routine, uint32_t loop, Span 
         for (size_t depth = shared_depth(&branch, &place); depth-- > 0;) {
             const SourceFrame *frame = &place.frames[depth];
             Span *span = &spans[depth];
-            span->instructions++;
+            span->places++;
             if (frame->line && frame->file == branch.frames[depth].file) {
                 span->first_line = span->first_line ? MIN(span->first_line, frame->line) : frame->line;
                 span->last_line = MAX(span->last_line, frame->line);
@@ -99,7 +99,7 @@ static SourceFrame find_loop_source(const Routine *routine, uint32_t loop, Span 
         }
     }
     size_t depth = 0;
-    while (depth + 1 < branch.count && 4 * spans[depth + 1].instructions >= 3 * spans[0].instructions)
+    while (depth + 1 < branch.count && 4 * spans[depth + 1].places >= 3 * spans[0].places)
         depth++;
     *lines = spans[depth];
     return branch.count > 0 ? branch.frames[depth] : (SourceFrame){0};
@@ -125,14 +125,15 @@ static LoopId loop_row(Routine *routine, Profile *profile, uint32_t loop)
     return routine->loops[loop];
 }
 
-void routine_describe(Routine *routine, Profile *profile, LocationId id)
+void routine_describe(Routine *routine, Profile *profile, FlowDecoder *decoder, LocationId id)
 {
     profile_lock(profile);
     Location location = *profile_location(profile, id);
     profile_unlock(profile);
     if (!routine->nest) {
         g_autoptr(GBytes) code = routine_code(routine);
-        routine->nest = loop_nest_new(g_bytes_get_data(code, NULL), g_bytes_get_size(code), routine->start);
+        routine->nest =
+            loop_nest_new(decoder, g_bytes_get_data(code, NULL), g_bytes_get_size(code), routine->start);
         routine->loops = g_new0(LoopId, routine->nest->loops->len);
     }
     location.loop = loop_row(routine, profile, loop_nest_find(routine->nest, location.address));

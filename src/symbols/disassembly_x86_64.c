@@ -3,6 +3,8 @@
 #include <Zydis/Zydis.h>
 #include <string.h>
 
+#include "symbols/flow.h"
+
 static ZydisDecoder new_decoder(void)
 {
     ZydisDecoder decoder;
@@ -63,59 +65,53 @@ static VectorSet vectors_of(const ZydisDecodedInstruction *decoded, const ZydisD
     }
 }
 
-static GArray *decode_all(const uint8_t *code, size_t length, uint64_t address,
-                          const ZydisFormatter *formatter)
+Outline outline_instruction(const uint8_t *code, size_t length, size_t *opcode_length)
 {
     const ZydisDecoder decoder = new_decoder();
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    *opcode_length = 0;
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, length, &decoded, operands)))
+        return (Outline){.length = 1, .flow = FLOW_END};
+    if (decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_3DNOW)
+        *opcode_length = decoded.raw.disp.size     ? decoded.raw.disp.offset
+                         : decoded.raw.imm[0].size ? decoded.raw.imm[0].offset
+                                                   : decoded.length;
+    return (Outline){
+        .length = decoded.length,
+        .flow = (uint8_t)flow_of(&decoded),
+        .vectors = (uint8_t)vectors_of(&decoded, operands),
+        .distance_size = decoded.raw.imm[0].is_relative ? decoded.raw.imm[0].size / 8 : 0,
+        .padding = decoded.mnemonic == ZYDIS_MNEMONIC_NOP || decoded.mnemonic == ZYDIS_MNEMONIC_INT3,
+    };
+}
+
+GArray *disassemble(const void *code, size_t length, uint64_t address)
+{
+    const ZydisDecoder decoder = new_decoder();
+    ZydisFormatter formatter;
+    ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_PADDING_DISABLED);
     GArray *instructions = g_array_new(FALSE, FALSE, sizeof(Instruction));
     for (size_t at = 0; at < length;) {
         Instruction instruction = {.address = address + at, .length = 1, .flow = FLOW_END, .text = "(bad)"};
         ZydisDecodedInstruction decoded;
         ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-        ZydisDecoderContext context;
         if (ZYAN_SUCCESS(
-                ZydisDecoderDecodeInstruction(&decoder, &context, code + at, length - at, &decoded))) {
-            const bool basic =
-                decoded.meta.isa_ext == ZYDIS_ISA_EXT_BASE || decoded.meta.isa_ext == ZYDIS_ISA_EXT_LONGMODE;
-            if (formatter || !basic)
-                ZydisDecoderDecodeOperands(&decoder, &context, &decoded, operands, decoded.operand_count);
-            instruction.padding =
-                decoded.mnemonic == ZYDIS_MNEMONIC_NOP || decoded.mnemonic == ZYDIS_MNEMONIC_INT3;
+                ZydisDecoderDecodeFull(&decoder, (const char *)code + at, length - at, &decoded, operands))) {
             instruction.length = decoded.length;
             instruction.flow = flow_of(&decoded);
-            instruction.vectors = basic ? VECTORS_NONE : vectors_of(&decoded, operands);
-            instruction.text[0] = '\0';
             if (decoded.raw.imm[0].is_relative)
                 instruction.target = instruction.address + decoded.length + decoded.raw.imm[0].value.u;
-            if (formatter)
-                ZydisFormatterFormatInstruction(formatter, &decoded, operands, decoded.operand_count_visible,
-                                                instruction.text, sizeof instruction.text,
-                                                instruction.address, NULL);
+            ZydisFormatterFormatInstruction(&formatter, &decoded, operands, decoded.operand_count_visible,
+                                            instruction.text, sizeof instruction.text, instruction.address,
+                                            NULL);
         }
         g_array_append_val(instructions, instruction);
         at += instruction.length;
     }
     return instructions;
-}
-
-GArray *disassemble(const void *code, size_t length, uint64_t address)
-{
-    ZydisFormatter formatter;
-    ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
-    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
-    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_PADDING_DISABLED);
-    return decode_all(code, length, address, &formatter);
-}
-
-GArray *disassemble_flow(const void *code, size_t length, uint64_t address)
-{
-    return decode_all(code, length, address, NULL);
-}
-
-const char *vector_set_name(VectorSet vectors)
-{
-    static const char *const names[] = {"scalar", "SSE", "AVX", "AVX2", "AVX-512"};
-    return names[vectors];
 }
 
 bool ends_with_call(const uint8_t code[LONGEST_CALL])

@@ -10,58 +10,100 @@ enum {
 
 #define NO_NODE UINT32_MAX
 
-/* One for each instruction, and a last one that stands for the unknown targets of indirect jumps. */
+/* One for each block, and a last one that stands for the unknown targets of indirect jumps. */
 typedef struct {
+    uint32_t start, last, end; /* offsets: of the block, its last instruction and what follows */
     uint32_t successors[2];
     uint32_t loop;
     uint32_t order, lowest, next_edge, parent; /* of Tarjan's search; order 0 is unvisited */
-    bool reached, open;
+    uint8_t vectors;
+    bool padding, reached, open;
 } Node;
 
 typedef struct {
-    const Instruction *instructions;
+    uint64_t address;
     uint32_t count;
     Node *nodes;
     GArray *cases; /* the nodes that nothing else leads to, and so indirect jumps do */
     GArray *open;  /* visited nodes whose part is not complete */
     GArray *loops;
+    GArray *headers; /* for each loop, a node */
 } Graph;
 
-static uint32_t node_at(const Graph *graph, uint64_t address)
+/* What is known of each byte of the code. */
+typedef struct {
+    Outline outline; /* of length 0 inside an instruction */
+    bool starts_block;
+} Byte;
+
+static bool jumps(Outline outline)
 {
-    const Instruction *found =
-        bsearch(&address, graph->instructions, graph->count, sizeof *found, compare_keys);
-    return found ? (uint32_t)(found - graph->instructions) : NO_NODE;
+    return outline.flow == FLOW_JUMP || outline.flow == FLOW_BRANCH;
 }
 
-/* False if no edge leads backwards, as then there is no loop. */
-static bool link_nodes(Graph *graph)
+static uint32_t target_of(const uint8_t *code, uint32_t at, Outline outline)
 {
+    return at + outline.length + (uint32_t)flow_distance(outline, code + at);
+}
+
+/* An upper bound on the number of blocks, or 0 if no jump leads backwards, as then there is no loop. */
+static uint32_t mark_blocks(FlowDecoder *decoder, const uint8_t *code, uint32_t length, Byte *bytes)
+{
+    uint32_t count = 1;
     bool backwards = false;
-    for (uint32_t i = 0; i < graph->count; i++) {
-        const Instruction *instruction = &graph->instructions[i];
-        uint32_t *successors = graph->nodes[i].successors;
-        const bool goes_on =
-            instruction->flow != FLOW_JUMP && instruction->flow != FLOW_END && i + 1 < graph->count;
-        successors[0] = goes_on ? i + 1 : NO_NODE;
-        successors[1] = NO_NODE;
-        if (instruction->flow == FLOW_JUMP || instruction->flow == FLOW_BRANCH) {
-            successors[1] = instruction->target ? node_at(graph, instruction->target) : graph->count;
-            backwards |= successors[1] <= i || successors[1] == graph->count;
-            if (successors[1] != NO_NODE)
-                graph->nodes[successors[1]].reached = true;
+    bytes[0].starts_block = true;
+    for (uint32_t at = 0; at < length; at += bytes[at].outline.length) {
+        const Outline outline = bytes[at].outline = flow_decode(decoder, code + at, length - at);
+        if (!jumps(outline) && outline.flow != FLOW_END && !outline.padding)
+            continue;
+        bytes[at + outline.length].starts_block = true;
+        count += 2;
+        const uint32_t target = jumps(outline) ? target_of(code, at, outline) : length;
+        if (target < length)
+            bytes[target].starts_block = true;
+        backwards |= target <= at || (jumps(outline) && !outline.distance_size);
+    }
+    return backwards ? count : 0;
+}
+
+static void make_nodes(Graph *graph, const Byte *bytes, uint32_t length, uint32_t *node_at)
+{
+    for (uint32_t at = 0; at < length; at += bytes[at].outline.length) {
+        if (bytes[at].starts_block) {
+            node_at[at] = graph->count;
+            graph->nodes[graph->count++] = (Node){.start = at, .padding = bytes[at].outline.padding};
         }
+        Node *node = &graph->nodes[graph->count - 1];
+        node->last = at;
+        node->end = at + bytes[at].outline.length;
+        node->vectors = MAX(node->vectors, bytes[at].outline.vectors);
+    }
+}
+
+static void link_nodes(Graph *graph, const uint8_t *code, const Byte *bytes, uint32_t length,
+                       const uint32_t *node_at)
+{
+    for (uint32_t i = 0; i < graph->count; i++) {
+        Node *node = &graph->nodes[i];
+        const Outline last = bytes[node->last].outline;
+        const uint32_t target = jumps(last) ? target_of(code, node->last, last) : length;
+        node->successors[0] =
+            last.flow != FLOW_JUMP && last.flow != FLOW_END && i + 1 < graph->count ? i + 1 : NO_NODE;
+        node->successors[1] = jumps(last) && !last.distance_size                ? graph->count
+                              : target < length && bytes[target].outline.length ? node_at[target]
+                                                                                : NO_NODE;
+        if (node->successors[1] != NO_NODE)
+            graph->nodes[node->successors[1]].reached = true;
     }
     for (uint32_t i = 0; i < graph->count; i++) {
         if (i > 0 && !graph->nodes[i].reached) {
-            if (graph->instructions[i].padding)
+            if (graph->nodes[i].padding)
                 continue;
             g_array_append_val(graph->cases, i);
         }
         if (graph->nodes[i].successors[0] != NO_NODE)
             graph->nodes[i + 1].reached = true;
     }
-    return backwards;
 }
 
 static bool next_successor(Graph *graph, uint32_t from, uint32_t *to)
@@ -88,9 +130,12 @@ static void close_part(Graph *graph, uint32_t root, uint32_t outer)
         graph->nodes[open[i]].open = false;
         graph->nodes[open[i]].loop = loops ? graph->loops->len : outer;
     }
-    if (loops)
-        g_array_append_vals(graph->loops,
-                            &(MachineLoop){.header = graph->instructions[header].address, .outer = outer}, 1);
+    if (loops) {
+        g_array_append_vals(
+            graph->loops,
+            &(MachineLoop){.header = graph->address + graph->nodes[header].start, .outer = outer}, 1);
+        g_array_append_val(graph->headers, header);
+    }
     g_array_set_size(graph->open, first);
 }
 
@@ -131,7 +176,7 @@ static void find_loops(Graph *graph)
         for (uint32_t i = 0; i <= graph->count; i++)
             graph->nodes[i].order = graph->nodes[i].next_edge = 0;
         for (const uint32_t end = graph->loops->len; first < end; first++) {
-            const uint32_t header = node_at(graph, g_array_index(graph->loops, MachineLoop, first).header);
+            const uint32_t header = g_array_index(graph->headers, uint32_t, first);
             for (uint32_t to; next_successor(graph, header, &to);)
                 search(graph, to, first, header, &order);
         }
@@ -140,33 +185,41 @@ static void find_loops(Graph *graph)
 
 static void describe_loops(const Graph *graph, LoopNest *nest)
 {
-    for (uint32_t i = 0; i < graph->count; i++) {
-        const Instruction *instruction = &graph->instructions[i];
-        const uint32_t innermost = graph->nodes[i].loop;
-        g_array_append_vals(nest->instructions, &(LoopedInstruction){instruction->address, innermost}, 1);
-        MachineLoop *loops = (MachineLoop *)nest->loops->data;
-        loops[innermost].vectors = MAX(loops[innermost].vectors, instruction->vectors);
-        for (uint32_t loop = innermost; loop; loop = loops[loop].outer)
-            if (instruction->target == loops[loop].header || !loops[loop].last_branch)
-                loops[loop].last_branch = instruction->address;
+    MachineLoop *loops = (MachineLoop *)nest->loops->data;
+    for (const Node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
+        if (!node->loop)
+            continue;
+        g_array_append_vals(
+            nest->blocks, &(LoopBlock){graph->address + node->start, node->end - node->start, node->loop}, 1);
+        loops[node->loop].vectors = MAX(loops[node->loop].vectors, node->vectors);
+        for (uint32_t loop = node->loop; loop; loop = loops[loop].outer)
+            if (node->successors[1] == g_array_index(graph->headers, uint32_t, loop) ||
+                !loops[loop].last_branch)
+                loops[loop].last_branch = graph->address + node->last;
     }
 }
 
-LoopNest *loop_nest_new(const void *code, size_t length, uint64_t address)
+LoopNest *loop_nest_new(FlowDecoder *decoder, const void *code, size_t length, uint64_t address)
 {
     LoopNest *nest = g_new(LoopNest, 1);
     nest->loops = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(MachineLoop)), 1);
-    nest->instructions = g_array_new(FALSE, FALSE, sizeof(LoopedInstruction));
-    g_autoptr(GArray) instructions = disassemble_flow(code, length <= LOOPS_MOST_BYTES ? length : 0, address);
-    g_autofree Node *nodes = g_new0(Node, instructions->len + 1);
+    nest->blocks = g_array_new(FALSE, FALSE, sizeof(LoopBlock));
+    const uint32_t size = length <= LOOPS_MOST_BYTES ? (uint32_t)length : 0;
+    g_autofree Byte *bytes = g_new0(Byte, size + 1);
+    const uint32_t most_blocks = mark_blocks(decoder, code, size, bytes);
+    if (most_blocks == 0)
+        return nest;
+
+    g_autofree Node *nodes = g_new0(Node, most_blocks + 1);
+    g_autofree uint32_t *node_at = g_new(uint32_t, size);
     g_autoptr(GArray) cases = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    Graph graph = {
-        (const Instruction *)instructions->data, instructions->len, nodes, cases, open, nest->loops};
-    if (link_nodes(&graph))
-        find_loops(&graph);
-    if (nest->loops->len > 1)
-        describe_loops(&graph, nest);
+    g_autoptr(GArray) headers = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(uint32_t)), 1);
+    Graph graph = {address, 0, nodes, cases, open, nest->loops, headers};
+    make_nodes(&graph, bytes, size, node_at);
+    link_nodes(&graph, code, bytes, size, node_at);
+    find_loops(&graph);
+    describe_loops(&graph, nest);
     return nest;
 }
 
@@ -175,15 +228,16 @@ void loop_nest_free(LoopNest *nest)
     if (!nest)
         return;
     g_array_unref(nest->loops);
-    g_array_unref(nest->instructions);
+    g_array_unref(nest->blocks);
     g_free(nest);
 }
 
 uint32_t loop_nest_find(const LoopNest *nest, uint64_t address)
 {
-    const LoopedInstruction *instructions = (const LoopedInstruction *)nest->instructions->data;
-    const size_t after = count_up_to(instructions, nest->instructions->len, sizeof *instructions, address);
-    return after > 0 ? instructions[after - 1].loop : 0;
+    const LoopBlock *blocks = (const LoopBlock *)nest->blocks->data;
+    const size_t after = count_up_to(blocks, nest->blocks->len, sizeof *blocks, address);
+    return after > 0 && address - blocks[after - 1].start < blocks[after - 1].length ? blocks[after - 1].loop
+                                                                                     : 0;
 }
 
 bool loop_nest_within(const LoopNest *nest, uint32_t inner, uint32_t loop)

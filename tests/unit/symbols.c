@@ -85,9 +85,9 @@ TEST(disassembles_every_byte)
 
 static VectorSet vectors_in(const char *bytes)
 {
-    g_autoptr(GArray) code = disassemble_flow(bytes, strlen(bytes), 0);
-    assert_int_equal(code->len, 1);
-    return g_array_index(code, Instruction, 0).vectors;
+    const Outline outline = outline_instruction((const uint8_t *)bytes, strlen(bytes), &(size_t){0});
+    assert_int_equal(outline.length, strlen(bytes));
+    return outline.vectors;
 }
 
 TEST(tells_vectors_from_scalars)
@@ -101,11 +101,25 @@ TEST(tells_vectors_from_scalars)
     assert_int_equal(vectors_in("\x62\xf1\x7c\x48\x58\xc1"), VECTORS_AVX512); /* vaddps zmm */
 }
 
+TEST(remembered_opcodes_decode_like_new_ones)
+{
+    g_autoptr(FlowDecoder) decoder = flow_decoder_new();
+    g_autoptr(Binary) self = binary_open(open("/proc/self/exe", O_RDONLY));
+    const Section text = binary_section(self, ".text");
+    for (size_t at = 0; at < MIN(text.size, 100000); at++) {
+        const size_t length = MIN(text.size - at, 1 + at % 20);
+        const Outline fast = flow_decode(decoder, text.bytes + at, length);
+        const Outline slow = outline_instruction(text.bytes + at, length, &(size_t){0});
+        assert_memory_equal(&fast, &slow, sizeof fast);
+    }
+}
+
 TEST(finds_nested_loops_and_switches)
 {
+    g_autoptr(FlowDecoder) decoder = flow_decoder_new();
     /* 0: push; 1: push; 2: jnz 1; 4: jnz 0; 6: jz 10; 8: jmp rax; 10: ret; 11: nop; 12: jmp 6; 14: jmp 10 */
     g_autoptr(LoopNest) nest =
-        loop_nest_new("\x50\x50\x75\xfd\x75\xfa\x74\x02\xff\xe0\xc3\x90\xeb\xf8\xeb\xfa", 16, 100);
+        loop_nest_new(decoder, "\x50\x50\x75\xfd\x75\xfa\x74\x02\xff\xe0\xc3\x90\xeb\xf8\xeb\xfa", 16, 100);
     const uint32_t outer = loop_nest_find(nest, 100), inner = loop_nest_find(nest, 103),
                    cases = loop_nest_find(nest, 112);
     assert_int_equal(nest->loops->len, 4);
@@ -120,6 +134,7 @@ TEST(finds_nested_loops_and_switches)
 TEST(any_code_gives_a_sound_nest)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    g_autoptr(FlowDecoder) decoder = flow_decoder_new();
     for (int round = 0; round < 1000; round++) {
         uint8_t code[200];
         for (size_t i = 0; i < sizeof code; i += 2) {
@@ -127,7 +142,7 @@ TEST(any_code_gives_a_sound_nest)
                 (const uint8_t[]){0x75, 0x75, 0x75, 0xeb, 0xb0, 0xb0, 0xb0, 0xff}[g_rand_int(random) % 8];
             code[i + 1] = code[i] == 0xff ? 0xe0 : (uint8_t)(g_rand_int_range(random, -20, 20) * 2);
         }
-        g_autoptr(LoopNest) nest = loop_nest_new(code, sizeof code, 4096);
+        g_autoptr(LoopNest) nest = loop_nest_new(decoder, code, sizeof code, 4096);
         for (uint32_t loop = 1; loop < nest->loops->len; loop++) {
             assert_in_range(loop_nest_at(nest, loop)->outer, 0, loop - 1);
             assert_int_equal(loop_nest_find(nest, loop_nest_at(nest, loop)->header), loop);
@@ -187,6 +202,7 @@ int main(void)
         cmocka_unit_test(shortens_what_says_least_first),
         cmocka_unit_test(shortened_names_fit_and_stay_distinct),
         cmocka_unit_test(disassembles_every_byte),
+        cmocka_unit_test(remembered_opcodes_decode_like_new_ones),
         cmocka_unit_test(tells_vectors_from_scalars),
         cmocka_unit_test(finds_nested_loops_and_switches),
         cmocka_unit_test(any_code_gives_a_sound_nest),
