@@ -26,7 +26,14 @@ enum {
 typedef struct {
     uint64_t start;
     uint64_t address; /* of the frame description */
+    uint32_t first_row, row_count; /* 0 until it has been run */
 } Entry;
+
+/* A stretch of a function over which libunwind's state stays the same. */
+typedef struct {
+    uint64_t start;
+    uint32_t length, state;
+} Row;
 
 typedef struct {
     uint64_t address;
@@ -38,7 +45,9 @@ typedef struct {
 struct UnwindTable {
     UnwindSection eh_frame, debug_frame;
     GArray *entries; /* of Entry, by start */
-    RowSet addresses, rules;
+    GArray *rows;
+RowSet states; /* their size is libunwind's secret until the first arrives */
+RowSet addresses, rules;
     unw_addr_space_t space;
 
     /* The imaginary process. */
@@ -69,7 +78,7 @@ static bool add_step(UnwindRule *rule, uint64_t tagged, bool load, Register targ
 }
 
 /* libunwind reads aligned words, which may stick out at either end. */
-static bool read_section(const UnwindSection *section, uint64_t address, unw_word_t *word)
+static inline bool read_section(const UnwindSection *section, uint64_t address, unw_word_t *word)
 {
     const uint64_t offset = address - section->address;
     if (offset < section->size && section->size - offset >= sizeof *word) {
@@ -180,7 +189,7 @@ static void index_section(UnwindTable *table, const UnwindSection *section)
     for (size_t at = 0, length; (length = record_length(section, at)); at += length) {
         if (word_at(section->bytes + at + 4) == 0)
             continue;
-        const Entry entry = {describe(table, section->address + at, 0).start_ip, section->address + at};
+        const Entry entry = {.start = describe(table, section->address + at, 0).start_ip, .address = section->address + at};
         if (entry.start != 0)
             g_array_append_val(table->entries, entry);
     }
@@ -195,8 +204,7 @@ static bool copy_index(UnwindTable *table, const UnwindSection *header)
     for (guint i = 0; i < table->entries->len; i++) {
         const uint8_t *pair = header->bytes + 12 + (size_t)i * 8;
         g_array_index(table->entries, Entry, i) =
-            (Entry){header->address + (uint64_t)(int32_t)word_at(pair),
-                    header->address + (uint64_t)(int32_t)word_at(pair + 4)};
+            (Entry){.start = header->address + (uint64_t)(int32_t)word_at(pair), .address = header->address + (uint64_t)(int32_t)word_at(pair + 4)};
     }
     return true;
 }
@@ -214,7 +222,8 @@ UnwindTable *unwind_table_new(UnwindSection eh_frame, UnwindSection eh_frame_hdr
     table->eh_frame = eh_frame;
     table->debug_frame = as_eh_frame(debug_frame);
     table->entries = g_array_new(FALSE, FALSE, sizeof(Entry));
-    row_set_init(&table->addresses, sizeof(KnownAddress), sizeof(uint64_t));
+    table->rows = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Row)), 1);
+row_set_init(&table->addresses, sizeof(KnownAddress), sizeof(uint64_t));
     row_set_init(&table->rules, sizeof(UnwindRule), sizeof(UnwindRule));
     table->space = unw_create_addr_space(&accessors, 0);
     unw_set_caching_policy(table->space, UNW_CACHE_NONE);
@@ -235,18 +244,25 @@ void unwind_table_free(UnwindTable *table)
     unw_destroy_addr_space(table->space);
     row_set_deinit(&table->addresses);
     row_set_deinit(&table->rules);
-    g_array_unref(table->entries);
+    row_set_deinit(&table->states);
+g_array_unref(table->rows);
+g_array_unref(table->entries);
     g_free((void *)table->debug_frame.bytes);
     g_free(table);
 }
 
+static Entry *entry_before(const UnwindTable *table, uint64_t address)
+{
+    const size_t after = count_up_to(table->entries->data, table->entries->len, sizeof(Entry), address);
+    return after > 0 ? &g_array_index(table->entries, Entry, after - 1) : NULL;
+}
+
 bool unwind_table_function(UnwindTable *table, uint64_t address, uint64_t *start, uint64_t *end)
 {
-    const Entry *entries = (const Entry *)table->entries->data;
-    const size_t after = count_up_to(entries, table->entries->len, sizeof *entries, address);
-    if (after == 0)
+    const Entry *entry = entry_before(table, address);
+    if (!entry)
         return false;
-    const unw_proc_info_t procedure = describe(table, entries[after - 1].address, address);
+    const unw_proc_info_t procedure = describe(table, entry->address, address);
     *start = procedure.start_ip;
     *end = procedure.end_ip;
     return *start <= address && address < *end;
@@ -273,16 +289,49 @@ static bool restores_context(const UnwindRule *rule)
     return saved == 2;
 }
 
+static int add_row(void *argument, void *state, size_t state_size, unw_word_t start, unw_word_t end)
+{
+    UnwindTable *table = argument;
+    if (!table->states.rows)
+        row_set_init(&table->states, state_size, state_size);
+    if (end > start)
+        g_array_append_vals(table->rows, &(Row){start, (uint32_t)MIN(end - start, UINT32_MAX), row_set_add(&table->states, state)}, 1);
+    return 0;
+}
+
+/* Runs a function's whole description at once, since each run costs libunwind several system calls. */
+static const Row *find_row(UnwindTable *table, uint64_t address)
+{
+    Entry *entry = entry_before(table, address);
+    if (!entry)
+        return NULL;
+    if (!entry->first_row) {
+        const unw_proc_info_t procedure = describe(table, entry->address, entry->start);
+        unw_cursor_t cursor;
+        entry->first_row = table->rows->len;
+        table->ip = procedure.start_ip + (procedure.end_ip - procedure.start_ip > 1);
+        if (unw_init_remote(&cursor, table->space, table) == 0)
+            unw_reg_states_iterate(&cursor, add_row, table);
+        entry->row_count = table->rows->len - entry->first_row;
+    }
+    const Row *rows = &g_array_index(table->rows, Row, entry->first_row);
+    const size_t after = count_up_to(rows, entry->row_count, sizeof *rows, address);
+    return after > 0 && address - rows[after - 1].start < rows[after - 1].length ? &rows[after - 1] : NULL;
+}
+
 static RuleKind work_out_rule(UnwindTable *table, uint64_t address)
 {
-    uint64_t start, end;
+    const Row *row = find_row(table, address);
     unw_cursor_t cursor;
-    if (!unwind_table_function(table, address, &start, &end) ||
-        unw_init_remote(&cursor, table->space, table) < 0)
+    unw_word_t return_address;
+    table->ip = address;
+    table->reads = 0;
+    memset(&table->rule, 0, sizeof table->rule);
+    if (!row || unw_init_remote(&cursor, table->space, table) < 0 || unw_apply_reg_state(&cursor, row_set_at(&table->states, row->state)) < 0 ||
+        unw_get_reg(&cursor, UNW_REG_IP, &return_address) < 0)
         return RULE_NONE;
-    const int stepped = unw_step(&cursor);
-    if (stepped <= 0)
-        return stepped == 0 ? RULE_ROOT : RULE_NONE;
+    if (return_address == 0)
+        return RULE_ROOT;
     for (Register target = 0; target < REGISTER_COUNT; target++) {
         unw_word_t value;
         const bool known = unw_get_reg(&cursor, (unw_regnum_t)target, &value) == 0 &&
@@ -297,7 +346,6 @@ const UnwindRule *unwind_table_rule(UnwindTable *table, uint64_t address)
 {
     uint32_t known = row_set_find(&table->addresses, &address);
     if (!known) {
-        memset(&table->rule, 0, sizeof table->rule);
         table->rule.kind = work_out_rule(table, address);
         known = row_set_add(&table->addresses,
                             &(KnownAddress){address, row_set_add(&table->rules, &table->rule), 0});
