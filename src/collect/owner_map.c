@@ -10,20 +10,26 @@ enum {
     NODE_ENTRIES = 1 << NODE_BITS,
     ROOT_BITS = 6 * NODE_BITS,
     ADDRESS_BITS = 48,
+    SHORTCUTS = 2048,
 };
 
 typedef struct {
     uint32_t entries[NODE_ENTRIES]; /* an owner, or IS_NODE and a node's number */
+    uint32_t shortcut;              /* the one that may lead here */
 } Node;
+
+/* To the leaf of a page that has had a claim lately. */
+typedef struct {
+    uint64_t page;
+    Node *leaf;
+} Shortcut;
 
 struct OwnerMap {
     uint32_t root;
     GPtrArray *nodes;
     GArray *spare;  /* numbers of nodes that are not in use */
     GArray *grains; /* by owner */
-    /* Most claims fall in the same page as the one before. */
-    Node *leaf;
-    uint64_t leaf_start;
+    Shortcut shortcuts[SHORTCUTS];
 };
 
 OwnerMap *owner_map_new(void)
@@ -55,7 +61,7 @@ static uint32_t split(OwnerMap *map, uint32_t owner)
         entry = g_array_index(map->spare, uint32_t, map->spare->len - 1);
         g_array_set_size(map->spare, map->spare->len - 1);
     } else {
-        g_ptr_array_add(map->nodes, g_new(Node, 1));
+        g_ptr_array_add(map->nodes, g_new0(Node, 1));
     }
     Node *node = node_of(map, entry);
     for (unsigned i = 0; i < NODE_ENTRIES; i++)
@@ -73,16 +79,18 @@ static void disown(OwnerMap *map, uint32_t entry, unsigned bits)
     for (unsigned i = 0; i < NODE_ENTRIES; i++)
         disown(map, node_of(map, entry)->entries[i], bits - NODE_BITS);
     g_array_append_val(map->spare, entry);
-    map->leaf = NULL;
+    map->shortcuts[node_of(map, entry)->shortcut].leaf = NULL;
 }
 
-static inline void claim_in_leaf(OwnerMap *map, uint64_t first, uint64_t last, uint32_t owner)
+static inline void claim_in_leaf(OwnerMap *map, Node *leaf, uint64_t first, uint64_t last, uint32_t owner)
 {
     uint64_t *grains = (uint64_t *)map->grains->data;
-    for (uint32_t *entry = &map->leaf->entries[first % NODE_ENTRIES];
-         entry <= &map->leaf->entries[last % NODE_ENTRIES]; entry++) {
-        grains[*entry]--;
-        *entry = owner;
+    uint32_t *const end = &leaf->entries[last % NODE_ENTRIES] + 1;
+    for (uint32_t *entry = &leaf->entries[first % NODE_ENTRIES]; entry < end;) {
+        const uint32_t *const run = entry, former = *entry;
+        while (entry < end && *entry == former)
+            *entry++ = owner;
+        grains[former] -= (uint64_t)(entry - run);
     }
 }
 
@@ -100,9 +108,9 @@ static void claim(OwnerMap *map, uint32_t *entry, unsigned bits, uint64_t first,
     Node *node = node_of(map, *entry);
     bits -= NODE_BITS;
     if (bits == 0) {
-        map->leaf = node;
-        map->leaf_start = first / NODE_ENTRIES;
-        claim_in_leaf(map, first, last, owner);
+        node->shortcut = (uint32_t)(first / NODE_ENTRIES % SHORTCUTS);
+        map->shortcuts[node->shortcut] = (Shortcut){first / NODE_ENTRIES, node};
+        claim_in_leaf(map, node, first, last, owner);
         return;
     }
     for (uint64_t part = first >> bits; part <= last >> bits; part++)
@@ -117,8 +125,9 @@ void owner_map_claim(OwnerMap *map, uint64_t start, uint64_t bytes, uint32_t own
     if (owner >= map->grains->len)
         g_array_set_size(map->grains, owner + 1);
     const uint64_t first = start >> GRAIN_BITS, last = (start + bytes - 1) >> GRAIN_BITS;
-    if (map->leaf && first / NODE_ENTRIES == map->leaf_start && last / NODE_ENTRIES == map->leaf_start)
-        claim_in_leaf(map, first, last, owner);
+    const Shortcut *shortcut = &map->shortcuts[first / NODE_ENTRIES % SHORTCUTS];
+    if (shortcut->leaf && first / NODE_ENTRIES == shortcut->page && last / NODE_ENTRIES == shortcut->page)
+        claim_in_leaf(map, shortcut->leaf, first, last, owner);
     else
         claim(map, &map->root, ROOT_BITS, first, last, owner);
     g_array_index(map->grains, uint64_t, owner) += last - first + 1;

@@ -11,12 +11,14 @@
 #define C_FUNCTIONS(X)                                                                                       \
     X(malloc)                                                                                                \
     X(free)                                                                                                  \
-    X(calloc) X(realloc) X(reallocarray) X(aligned_alloc) X(memalign) X(posix_memalign) X(valloc) X(pvalloc) \
-        X(strdup) X(strndup) X(mmap) X(mmap64) X(munmap) X(mremap)
-#define OPERATORS_NEW(X)                                                                          \
-    X(_Znwm)                                                                                      \
-    X(_Znam)                                                                                      \
-    X(_ZnwmRKSt9nothrow_t) X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t) \
+    X(calloc)                                                                                                \
+    X(realloc) X(reallocarray) X(aligned_alloc) X(memalign) X(posix_memalign) X(valloc) X(pvalloc) X(strdup) \
+        X(strndup) X(mmap) X(mmap64) X(munmap) X(mremap)
+#define OPERATORS_NEW(X)                                                   \
+    X(_Znwm)                                                               \
+    X(_Znam)                                                               \
+    X(_ZnwmRKSt9nothrow_t)                                                 \
+    X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t) \
         X(_ZnwmSt11align_val_tRKSt9nothrow_t) X(_ZnamSt11align_val_tRKSt9nothrow_t)
 
 #define DECLARE_NEXT(function) static void *next_##function;
@@ -52,27 +54,46 @@ __attribute__((noinline, cold)) static void *find_early(void *const *next)
     ((__typeof__(&(function)))(RARELY(!next_##function) ? find_early(&next_##function) : next_##function))
 
 /* For what calls malloc() in turn: the block belongs to this function's caller. */
-#define ON_BEHALF(call)              \
-    __extension__({                  \
-        thread_log.nested = true;    \
-        __auto_type result = (call); \
-        thread_log.nested = false;   \
-        result;                      \
+#define ON_BEHALF(function, ...)                 \
+    __extension__({                              \
+        __auto_type found = (function);          \
+        thread_log.nested = true;                \
+        __auto_type result = found(__VA_ARGS__); \
+        thread_log.nested = false;               \
+        result;                                  \
     })
+
+/* The two most frequent calls keep their rare cases out of line, so that they save no registers. */
+__attribute__((noinline)) static void *malloc_slowly(size_t size, uint64_t site)
+{
+    return log_allocation(NEXT(malloc)(size), size, site);
+}
+
+__attribute__((noinline)) static void free_slowly(void *block)
+{
+    log_release(block);
+    NEXT(free)(block);
+}
 
 EXPORTED void *malloc(size_t size)
 {
+    __typeof__(&malloc) next = (__typeof__(&malloc))next_malloc;
     if (thread_log.nested) {
         thread_log.nested = false;
-        return NEXT(malloc)(size);
+        return next(size);
     }
-    return log_allocation(NEXT(malloc)(size), size, CALLER);
+    if (!logs_quickly(size))
+        return malloc_slowly(size, CALLER);
+    void *block = next(size);
+    return log_quickly(block, size, CALLER);
 }
 
 EXPORTED void free(void *ptr)
 {
-    log_release(ptr);
-    NEXT(free)(ptr);
+    if (RARELY(*large_mark(ptr) || !next_free))
+        free_slowly(ptr);
+    else
+        ((__typeof__(&free))next_free)(ptr);
 }
 
 EXPORTED void *calloc(size_t nmemb, size_t size)
@@ -134,12 +155,12 @@ static char *log_string(char *copy, uint64_t site)
 
 EXPORTED char *strdup(const char *s)
 {
-    return log_string(ON_BEHALF(NEXT(strdup)(s)), CALLER);
+    return log_string(ON_BEHALF(NEXT(strdup), s), CALLER);
 }
 
 EXPORTED char *strndup(const char *string, size_t n)
 {
-    return log_string(ON_BEHALF(NEXT(strndup)(string, n)), CALLER);
+    return log_string(ON_BEHALF(NEXT(strndup), string, n), CALLER);
 }
 
 static void *log_mapping(void *block, size_t length, int flags, uint64_t site)
@@ -221,6 +242,6 @@ __attribute__((noinline, cold)) static OperatorNew *find_new(void *const *next, 
     {                                                                                                 \
         OperatorNew *allocate = RARELY(!next_##mangled) ? find_new(&next_##mangled, #mangled, CALLER) \
                                                         : (OperatorNew *)next_##mangled;              \
-        return log_allocation(ON_BEHALF(allocate(size, second, third)), size, CALLER);                \
+        return log_allocation(ON_BEHALF(allocate, size, second, third), size, CALLER);                \
     }
 OPERATORS_NEW(DEFINE_NEW)

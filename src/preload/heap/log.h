@@ -32,7 +32,7 @@ HIDDEN void log_slowly(HeapEntry entry);
 static inline bool *large_mark(const void *block)
 {
     const uint64_t address = (uint64_t)block;
-    return &large_marks[(address >> 4 ^ address >> 18) % LARGE_MARKS];
+    return &large_marks[(uint32_t)address * UINT32_C(0x9e3779b1) / (UINT32_MAX / LARGE_MARKS + 1)];
 }
 
 static inline void log_append(HeapRing *ring, HeapEntry entry)
@@ -41,13 +41,15 @@ static inline void log_append(HeapRing *ring, HeapEntry entry)
     __atomic_store_n(&ring->written, ring->written + 1, __ATOMIC_RELEASE);
 }
 
-static inline void *log_allocation(void *block, size_t bytes, uint64_t site)
+static inline bool logs_quickly(size_t bytes)
 {
-    if (RARELY(bytes - 1 >= HEAP_LARGE_BYTES - 1 || !thread_log.ring)) {
-        if (block && bytes)
-            log_slowly(heap_entry((uint64_t)block, bytes, site));
-        return block;
-    }
+    return __builtin_expect(bytes - 1 < HEAP_LARGE_BYTES - 1 && thread_log.ring, 1);
+}
+
+static inline void *log_quickly(void *block, size_t bytes, uint64_t site)
+{
+    if (bytes >= HEAP_LARGE_BYTES)
+        __builtin_unreachable();
     /* A busy loop gets the same few blocks over and over, which is no news. */
     const HeapEntry entry = heap_entry((uint64_t)block, bytes, site);
     HeapEntry *recent = &thread_log.recent[(uint64_t)block / 16 % RECENT_ENTRIES];
@@ -55,6 +57,15 @@ static inline void *log_allocation(void *block, size_t bytes, uint64_t site)
         *recent = entry;
         log_append(thread_log.ring, entry);
     }
+    return block;
+}
+
+static inline void *log_allocation(void *block, size_t bytes, uint64_t site)
+{
+    if (logs_quickly(bytes))
+        return log_quickly(block, bytes, site);
+    if (block && bytes)
+        log_slowly(heap_entry((uint64_t)block, bytes, site));
     return block;
 }
 
