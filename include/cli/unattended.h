@@ -1,4 +1,5 @@
-/* Running a job without the screen: the command keeps the terminal, and signals mean what they would to it. */
+/* Running a job without the screen: the command keeps the terminal, and signals mean what they would to it.
+ */
 #pragma once
 
 #include "cli/job.h"

@@ -8,8 +8,8 @@
 
 typedef enum {
     /* To the other host. */
-    WIRE_BEGIN,     /* a WireBegin, then the words of a command line, each with its NUL */
-    WIRE_INPUT,     /* for the command; an empty one ends its input. The next waits for WIRE_TAKEN */
+    WIRE_BEGIN, /* a WireBegin, then the words of a command line, each with its NUL */
+    WIRE_INPUT, /* for the command; an empty one ends its input. The next waits for WIRE_TAKEN */
     WIRE_STOP,
     WIRE_HEARTBEAT,
     /* From it. */

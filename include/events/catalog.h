@@ -11,8 +11,8 @@ const char *event_summary(const char *name);
 
 /* All strings are set, if only to "". */
 typedef struct {
-    char *name; /* as -e takes it */
-    char *pmu;  /* the kernel's name of the unit that counts it; "replay" if it is modelled */
+    char *name;  /* as -e takes it */
+    char *pmu;   /* the kernel's name of the unit that counts it; "replay" if it is modelled */
     char *event; /* the vendor's name */
     char *config;
     char *description;

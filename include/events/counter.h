@@ -25,9 +25,9 @@ typedef struct {
 } Encoding;
 
 typedef struct {
-    char name[160];        /* of the column */
+    char name[160];         /* of the column */
     const Concept *concept; /* NULL unless it was named by one */
-    Encoding encodings[2]; /* one for each type of core that has the event; their counts add up */
+    Encoding encodings[2];  /* one for each type of core that has the event; their counts add up */
     size_t encoding_count;
     bool nanoseconds;
     bool user_only, kernel_only;

@@ -6,9 +6,9 @@
 #include "events/catalog.h"
 
 typedef enum {
-    TRAIT_PRECISE = 1 << 0,                  /* PEBS can name the exact instruction */
+    TRAIT_PRECISE = 1 << 0,                 /* PEBS can name the exact instruction */
     TRAIT_ADDRESS = 1 << 1 | TRAIT_PRECISE, /* and the data address */
-    TRAIT_MASKS = 1 << 2,                    /* the names between bars are the unit mask's bits, lowest first */
+    TRAIT_MASKS = 1 << 2, /* the names between bars are the unit mask's bits, lowest first */
 } EventTraits;
 
 typedef struct {
@@ -21,10 +21,10 @@ typedef struct {
 
 /* One type of core. */
 typedef struct {
-    const char *names; /* separated by bars; the first is shown */
-    const char *ids;   /* a regular expression for the start of "VENDOR-FAMILY-MODEL-STEPPING-" */
-    const char *pmu;   /* on a hybrid CPU; NULL means "cpu" */
-    const char *pfm;   /* libpfm4's table for this core, or NULL */
+    const char *names;      /* separated by bars; the first is shown */
+    const char *ids;        /* a regular expression for the start of "VENDOR-FAMILY-MODEL-STEPPING-" */
+    const char *pmu;        /* on a hybrid CPU; NULL means "cpu" */
+    const char *pfm;        /* libpfm4's table for this core, or NULL */
     const CpuEvent *events; /* ends at a NULL portable name; may be NULL */
     const char *like;       /* the core whose events apply where these do not */
     unsigned counters;      /* how many of these events can surely be counted at once */

@@ -7,9 +7,9 @@
 #include "base/error.h"
 
 typedef struct {
-    int refusal; /* errno of opening the simplest event on ourselves; 0 if that works */
-    bool kernel; /* samples may be taken in kernel mode */
-    bool watchdog; /* the NMI watchdog holds one of the counters */
+    int refusal;      /* errno of opening the simplest event on ourselves; 0 if that works */
+    bool kernel;      /* samples may be taken in kernel mode */
+    bool watchdog;    /* the NMI watchdog holds one of the counters */
     bool counts_lost; /* PERF_FORMAT_LOST is known */
 } Access;
 

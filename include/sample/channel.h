@@ -47,5 +47,15 @@ GArray *channels_plan(const SamplingPlan *plan, uint32_t stack_bytes);
  * Returns the descriptor, or -1 and errno. */
 int channel_open(Channel *channel, pid_t tid, int cpu, EventOpener open_event);
 
+/* As the kernel gives them for a descriptor. */
+typedef struct {
+    uint64_t count, running_ns, lost;
+} ChannelValues;
+
+/* An event's totals, from each channel's sums over its descriptors. The first channel had run for
+ * `before_start_ns` when the events were switched on. */
+Reading channels_reading(const GArray *channels, const ChannelValues *sums, const SampledEvent *event,
+                         uint64_t before_start_ns);
+
 /* Where a load was served, going by a sample's data source; SERVED_NOWHERE if it was no load. */
 ServedFrom channel_served_from(uint64_t data_source);

@@ -8,7 +8,7 @@
 /* Room for what a decoded record points to that is not among the kernel's bytes. */
 typedef struct {
     char build_id[41];
-    uint64_t data_source; /* of a sample with PERF_SAMPLE_DATA_SRC; otherwise 0 */
+    uint64_t data_source;           /* of a sample with PERF_SAMPLE_DATA_SRC; otherwise 0 */
     const uint64_t *counter_values; /* the PERF_SAMPLE_READ part of a sample, which is whole; or NULL */
 } DecodeScratch;
 

@@ -21,7 +21,8 @@ void launch_terminal_close(LaunchTerminal *terminal);
 typedef struct {
     char *const *arguments;
     char *const *environment; /* NULL for hotmiss's own */
-    /* If set, the command gets a session of its own there, and its streams that were on a terminal go there. */
+    /* If set, the command gets a session of its own there, and its streams that were on a terminal go there.
+     */
     const LaunchTerminal *terminal;
     bool output_to_error; /* standard output is taken, so the command's goes to standard error */
     /* If set, a forked ancestor of the command calls it, and it does not return. */

@@ -38,18 +38,20 @@ static void check_machine(const Machine *machine)
     struct utsname system;
     uname(&system);
     const Core *core = machine->cores[0].core;
-    tell("", "machine", "%s (%s%s%s), %u CPUs, Linux %s", machine->cpu_name, machine->cpu_id, core ? ", " : "",
-         core ? core_name(core) : "", machine->online->len, system.release);
+    tell("", "machine", "%s (%s%s%s), %u CPUs, Linux %s", machine->cpu_name, machine->cpu_id,
+         core ? ", " : "", core ? core_name(core) : "", machine->online->len, system.release);
     CacheGeometry geometry;
     g_autoptr(GError) error = NULL;
-    g_autofree char *caches = cache_geometry_choose(&geometry, NULL, &error) ? cache_geometry_describe(&geometry) : NULL;
+    g_autofree char *caches =
+        cache_geometry_choose(&geometry, NULL, &error) ? cache_geometry_describe(&geometry) : NULL;
     tell(caches ? "ok" : "no", "caches", "%s", caches ? caches : error->message);
 }
 
 static void check_counters(const Machine *machine, Access access)
 {
     if (machine->counters_hidden || (!access.refusal && access_try_hardware() != 0)) {
-        tell("no", "hardware counters", "no PMU, as on most VMs, so misses are modelled by replay; to measure "
+        tell("no", "hardware counters",
+             "no PMU, as on most VMs, so misses are modelled by replay; to measure "
              "them, use bare metal or a VM with a virtual PMU (QEMU: -cpu host)");
         return;
     }
@@ -60,7 +62,8 @@ static void check_counters(const Machine *machine, Access access)
     tell("ok", "hardware counters", "%s%s%s", machine->cores[0].name, machine->core_count > 1 ? " and " : "",
          machine->core_count > 1 ? machine->cores[1].name : "");
     if (!machine->cores[0].core)
-        tell("part", "event names", "this CPU is not in hotmiss's table, so it gets the kernel's generic events, "
+        tell("part", "event names",
+             "this CPU is not in hotmiss's table, so it gets the kernel's generic events, "
              "and replay for L2; name its events by their encodings, as in -e r10d1");
     if (access.watchdog)
         tell("part", "free counters", "the NMI watchdog holds one; run 'sudo sysctl kernel.nmi_watchdog=0'");
@@ -70,16 +73,18 @@ static void check_locked_memory(const Machine *machine, Access access)
 {
     SampledEvent time = {.frequency = 1};
     counter_find(&time.counter, machine, EVENT_TIME, NULL);
-    const SamplingPlan plan = {.events = &time, .event_count = 1, .access = access, .target = TARGET_LAUNCHED};
+    const SamplingPlan plan = {
+        .events = &time, .event_count = 1, .access = access, .target = TARGET_LAUNCHED};
     Descriptors set;
     descriptors_init(&set, channels_plan(&plan, 0), machine->online, AMPLE_RING_BYTES);
     g_autoptr(GError) error = NULL;
     if (descriptors_add_thread(&set, getpid(), &error) != 0)
         tell("no", "locked memory", "%s", error->message);
     else if (set.ring_bytes < AMPLE_RING_BYTES)
-        tell("part", "locked memory", "the limit leaves %zu KiB for each CPU's samples, so deep stacks may be cut "
-             "or samples lost; raise ulimit -l to %u", set.ring_bytes >> 10,
-             machine->online->len * (AMPLE_RING_BYTES >> 10));
+        tell("part", "locked memory",
+             "the limit leaves %zu KiB for each CPU's samples, so deep stacks may be cut "
+             "or samples lost; raise ulimit -l to %u",
+             set.ring_bytes >> 10, machine->online->len * (AMPLE_RING_BYTES >> 10));
     else
         tell("ok", "locked memory", "enough for full stacks");
     descriptors_deinit(&set);
@@ -91,15 +96,18 @@ static void check_sampling(const Machine *machine, Access access)
     if (access.refusal) {
         g_autofree char *cause = access_explain_refusal(access.refusal);
         tell("no", "perf_event_open", "%s", cause);
-        tell("part", "sampling", "a launched command is sampled through ptrace, but -p, -a and -C do not work");
+        tell("part", "sampling",
+             "a launched command is sampled through ptrace, but -p, -a and -C do not work");
         return;
     }
     tell("ok", "perf_event_open", "works (kernel.perf_event_paranoid is %ld)", paranoid);
     if (access.kernel)
         tell("ok", "kernel mode", "is sampled");
     else
-        tell("no", "kernel mode", "kernel.perf_event_paranoid is %ld, which allows user mode only; run hotmiss as "
-             "root, or run 'sudo sysctl kernel.perf_event_paranoid=1'", paranoid);
+        tell("no", "kernel mode",
+             "kernel.perf_event_paranoid is %ld, which allows user mode only; run hotmiss as "
+             "root, or run 'sudo sysctl kernel.perf_event_paranoid=1'",
+             paranoid);
     g_autofree char *cause =
         access_try_whole_cpu(g_array_index(machine->online, int, 0)) ? access_explain_whole_cpu() : NULL;
     tell(cause ? "no" : "ok", "whole machine", "%s", cause ? cause : "-a and -C work");
@@ -139,17 +147,23 @@ static void check_tracing(const char *subject, bool of_stranger)
     if (!cause)
         tell("ok", subject, "ptrace works");
     else if (scope >= YAMA_NOBODY)
-        tell("no", subject, "Yama forbids all tracing (kernel.yama.ptrace_scope is 3); set that to 1 or 0 in "
+        tell("no", subject,
+             "Yama forbids all tracing (kernel.yama.ptrace_scope is 3); set that to 1 or 0 in "
              "/etc/sysctl.d and reboot, or use --engine exact");
     else if (scope >= (of_stranger ? YAMA_DESCENDANTS : YAMA_ADMIN))
-        tell("no", subject, "Yama forbids it (kernel.yama.ptrace_scope is %ld); run hotmiss as root, or run "
-             "'sudo sysctl kernel.yama.ptrace_scope=%d'", scope, !of_stranger);
+        tell("no", subject,
+             "Yama forbids it (kernel.yama.ptrace_scope is %ld); run hotmiss as root, or run "
+             "'sudo sysctl kernel.yama.ptrace_scope=%d'",
+             scope, !of_stranger);
     else if (prctl(PR_GET_SECCOMP) > 0)
-        tell("no", subject, "a seccomp filter, as in a container, blocks ptrace; start the container with "
+        tell("no", subject,
+             "a seccomp filter, as in a container, blocks ptrace; start the container with "
              "--cap-add SYS_PTRACE");
     else
-        tell("no", subject, "ptrace fails (%s); run hotmiss outside any debugger, or allow it in this machine's "
-             "SELinux or AppArmor policy", g_strerror(cause));
+        tell("no", subject,
+             "ptrace fails (%s); run hotmiss outside any debugger, or allow it in this machine's "
+             "SELinux or AppArmor policy",
+             g_strerror(cause));
 }
 
 int command_doctor(G_GNUC_UNUSED const Options *options, G_GNUC_UNUSED GError **error)

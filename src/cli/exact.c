@@ -38,28 +38,33 @@ bool exact_choose_events(Plan *plan, GError **error)
     for (char **name = options->events; name && *name; name++) {
         const Concept *concept = concept_named(*name);
         if (!concept || !(concept->traits & CONCEPT_EXACT))
-            return error_set(error, ERROR_USAGE,
-                             "--engine exact does not count %s; choose from instructions, loads, stores, l1d-miss, "
-                             "l2-miss, llc-miss, l1i-miss and l2-code-miss", *name);
+            return error_set(
+                error, ERROR_USAGE,
+                "--engine exact does not count %s; choose from instructions, loads, stores, l1d-miss, "
+                "l2-miss, llc-miss, l1i-miss and l2-code-miss",
+                *name);
     }
     const bool second_level = is_named(options, "l2-miss") || is_named(options, "l2-code-miss");
     plan->engines = ENGINE_EXACT;
     plan->group_count = second_level && is_named(options, LAST_LEVEL) ? 2 : 1;
     for (size_t i = 0; i < G_N_ELEMENTS(all_sums); i++) {
-        PlannedEvent event = {.group = g_str_equal(all_sums[i].name, LAST_LEVEL) ? (int)plan->group_count - 1 : 0};
+        PlannedEvent event = {.group =
+                                  g_str_equal(all_sums[i].name, LAST_LEVEL) ? (int)plan->group_count - 1 : 0};
         g_strlcpy(event.sampled.counter.name, all_sums[i].name, sizeof event.sampled.counter.name);
         if (is_named(options, all_sums[i].name))
             g_array_append_val(plan->events, event);
     }
     g_autofree char *valgrind = g_find_program_in_path("valgrind");
-    return valgrind || error_fail(error, "--engine exact needs Valgrind, which is not in PATH; install it, as with "
-                                         "'sudo apt install valgrind'");
+    return valgrind ||
+           error_fail(error, "--engine exact needs Valgrind, which is not in PATH; install it, as with "
+                             "'sudo apt install valgrind'");
 }
 
 /* Valgrind takes only a power of two of sets. More ways keep the size as near as can be. */
 static void fit_shape(CacheShape *shape, const char *name, GString *changes)
 {
-    const uint32_t sets = 1U << (g_bit_storage(cache_shape_sets(*shape)) - 1), way_bytes = sets * CACHE_LINE_BYTES;
+    const uint32_t sets = 1U << (g_bit_storage(cache_shape_sets(*shape)) - 1),
+                   way_bytes = sets * CACHE_LINE_BYTES;
     const uint32_t ways = (shape->bytes + way_bytes / 2) / way_bytes;
     if (sets != cache_shape_sets(*shape))
         g_string_append_printf(changes, "%s%s from %gK:%u to %gK:%u", changes->len ? ", and " : "", name,
@@ -80,13 +85,15 @@ bool exact_fit_geometry(Plan *plan, GError **error)
     if (is_named(plan->options, LAST_LEVEL))
         fit_shape(&geometry->llc, "llc", changes);
     if (changes->len)
-        plan->rounding = g_strconcat("Valgrind needs a power of two of sets, so hotmiss rounded ", changes->str, NULL);
+        plan->rounding =
+            g_strconcat("Valgrind needs a power of two of sets, so hotmiss rounded ", changes->str, NULL);
     return true;
 }
 
 static void add_shape(GStrvBuilder *words, const char *option, CacheShape shape)
 {
-    g_autofree char *word = g_strdup_printf("--%s=%u,%u,%d", option, shape.bytes, shape.ways, CACHE_LINE_BYTES);
+    g_autofree char *word =
+        g_strdup_printf("--%s=%u,%u,%d", option, shape.bytes, shape.ways, CACHE_LINE_BYTES);
     g_strv_builder_add(words, word);
 }
 
@@ -116,9 +123,9 @@ Exact *exact_new(const Plan *plan, int group, GError **error)
     }
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     /* Without the dump before a fork, the child would report its parent's counts again. */
-    g_strv_builder_add_many(words, "valgrind", "--command-line-only=yes", "--tool=callgrind", "--quiet", "--vgdb=no",
-                            "--cache-sim=yes", "--trace-children=yes", "--separate-recs=1", "--dump-instr=yes",
-                            "--dump-before=fork", NULL);
+    g_strv_builder_add_many(words, "valgrind", "--command-line-only=yes", "--tool=callgrind", "--quiet",
+                            "--vgdb=no", "--cache-sim=yes", "--trace-children=yes", "--separate-recs=1",
+                            "--dump-instr=yes", "--dump-before=fork", NULL);
     add_shape(words, "I1", plan->geometry.l1i);
     add_shape(words, "D1", plan->geometry.l1d);
     add_shape(words, "LL", last_level ? plan->geometry.llc : plan->geometry.l2);
@@ -178,8 +185,10 @@ bool exact_collect(const Exact *exact, Profile *profile, RunId run, GError **err
         g_autoptr(GMappedFile) mapped = g_mapped_file_new(*path, FALSE, error);
         if (!mapped)
             return false;
-        const ImportFile file = {.name = "Callgrind's output", .bytes = g_mapped_file_get_contents(mapped),
-                                 .length = g_mapped_file_get_length(mapped), .mapped = true};
+        const ImportFile file = {.name = "Callgrind's output",
+                                 .bytes = g_mapped_file_get_contents(mapped),
+                                 .length = g_mapped_file_get_length(mapped),
+                                 .mapped = true};
         if (file.length && !callgrind_import_into(profile, run, &file, exact->sums, error))
             return false;
         any |= file.length > 0;

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "profile/coarsen.h"
+#include "sample/priority.h"
 
 #define TURN_NS (50 * NS_PER_MS)
 #define REFINE_NS (5 * NS_PER_MS)
@@ -40,7 +41,8 @@ static void read_totals(Ingest *ingest)
     const uint64_t began_ns = clock_now_ns();
     if (ingest->config.sampler)
         ingest->losses = sampler_totals(ingest->config.sampler, ingest->readings);
-    ingest->next_read_ns = began_ns + MAX(READ_INTERVAL_NS, (clock_now_ns() - began_ns) * READ_INTERVALS_PER_COST);
+    ingest->next_read_ns =
+        began_ns + MAX(READ_INTERVAL_NS, (clock_now_ns() - began_ns) * READ_INTERVALS_PER_COST);
 }
 
 static void publish(Ingest *ingest, uint64_t now_ns)
@@ -54,7 +56,8 @@ static void publish(Ingest *ingest, uint64_t now_ns)
     profile_put_run(profile, &run);
     for (size_t i = 0; i < ingest->config.event_count; i++)
         profile_put_reading(profile, &ingest->readings[i]);
-    if (!profile->revisions && profile_needs_coarsening(profile, ingest->coarse_rows)) /* a writer would do it */
+    if (!profile->revisions &&
+        profile_needs_coarsening(profile, ingest->coarse_rows)) /* a writer would do it */
         ingest->coarse_rows = profile_coarsen(profile, profile_end(profile, TABLE_OBSERVATIONS));
     profile_unlock(profile);
 }
@@ -63,6 +66,7 @@ static gpointer collect(gpointer data)
 {
     Ingest *ingest = data;
     bool refined = true;
+    priority_raise();
     for (uint64_t turn_end_ns = 0; !ingest->finishing;) {
         const uint64_t now_ns = clock_now_ns();
         const bool turn_over = now_ns >= turn_end_ns;

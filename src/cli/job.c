@@ -188,8 +188,12 @@ void job_wind_down(Job *job, int signal_number)
 bool job_replay_process(Job *job, pid_t pid, GError **error)
 {
     g_mutex_lock(&job->lock);
-    const bool picked = job->current ? recording_replay_process(job->current, pid, error)
-                                     : error_fail(error, "%s", job->remote ? "to replay a process on another host, attach to it with --ssh and -p" : "nothing is being recorded just now");
+    const bool picked =
+        job->current
+            ? recording_replay_process(job->current, pid, error)
+            : error_fail(error, "%s",
+                         job->remote ? "to replay a process on another host, attach to it with --ssh and -p"
+                                     : "nothing is being recorded just now");
     g_mutex_unlock(&job->lock);
     return picked;
 }

@@ -40,11 +40,11 @@ static const Command commands[] = {
      "FILE... [OPTIONS] [--format text|csv|json]", "Print a table of a recording"},
     {"diff", command_diff, TABLES | TAKES_FAIL_ON, 0, 2, "[A B] [OPTIONS] [--format text|csv|json]",
      "Compare two recordings, or the last two live runs"},
-    {"export", command_export, TAKES_FORMAT | TAKES_EXPORT | TAKES_OUTPUT | TAKES_METRICS | TAKES_SOURCE, 1, 2,
-     "FILE [FILE] --format folded|pprof|callgrind|html [OPTIONS]", "Convert a recording for another tool"},
+    {"export", command_export, TAKES_FORMAT | TAKES_EXPORT | TAKES_OUTPUT | TAKES_METRICS | TAKES_SOURCE, 1,
+     2, "FILE [FILE] --format folded|pprof|callgrind|html [OPTIONS]", "Convert a recording for another tool"},
     {"merge", command_merge, TAKES_OUTPUT, 1, UINT_MAX, "FILE... -o FILE", "Add recordings up"},
-    {"events", command_events, PRINTING | TAKES_CPU, 0, UINT_MAX, "[PATTERN] [--cpu CPU] [--format text|csv|json]",
-     "List and search the events of a CPU"},
+    {"events", command_events, PRINTING | TAKES_CPU, 0, UINT_MAX,
+     "[PATTERN] [--cpu CPU] [--format text|csv|json]", "List and search the events of a CPU"},
     {"explain", command_explain, TAKES_CPU, 1, UINT_MAX, "EVENT|METRIC... [--cpu CPU]",
      "Say what an event counts and leaves out, and what stands for it elsewhere"},
     {"doctor", command_doctor, 0, 0, 0, "", "Say what works on this machine, why not the rest, and the fix"},
@@ -55,7 +55,8 @@ static int command_bare(const Options *options, GError **error)
 {
     const bool target = options_name_target(&options->record);
     if (target && *options->operands)
-        return error_set(error, ERROR_USAGE, "cannot both open '%s' and watch a target; put a command after --",
+        return error_set(error, ERROR_USAGE,
+                         "cannot both open '%s' and watch a target; put a command after --",
                          options->operands[0]);
     if (target)
         return command_watch(options, error);
@@ -85,7 +86,8 @@ static void print_help(const Command *command)
 {
     g_autofree char *name = full_name(command);
     g_autofree char *options = options_describe(command->takes);
-    printf("Usage: %s %s\n%s.\n", name, command->usage, command->purpose ? command->purpose : "What --ssh starts on the other host");
+    printf("Usage: %s %s\n%s.\n", name, command->usage,
+           command->purpose ? command->purpose : "What --ssh starts on the other host");
     for (size_t i = 1; !command->name && commands[i].purpose; i++)
         printf("%s  %-8s %s\n", i == 1 ? "\nCommands, each with its own --help:\n" : "", commands[i].name,
                commands[i].purpose);

@@ -36,7 +36,8 @@ static const OptionInfo table[] = {
     {"cpus", 'C', TAKES_TARGET, VALUE_TEXT, AT(record.cpus), "CPUS", "sample these CPUs, as in 0,2-3", 0},
     {"events", 'e', TAKES_TARGET, VALUE_EVENTS, AT(record.events), "EVENT[,EVENT]",
      "what to record; see hotmiss events", 0},
-    {"frequency", 'F', TAKES_TARGET, VALUE_UNSIGNED, AT(record.frequency), "HZ", "samples a second (999)", 1e5},
+    {"frequency", 'F', TAKES_TARGET, VALUE_UNSIGNED, AT(record.frequency), "HZ", "samples a second (999)",
+     1e5},
     {"sample-after", 'c', TAKES_TARGET, VALUE_COUNT, AT(record.sample_after), "N",
      "sample after every N events instead", 1e15},
     {"duration", 'd', TAKES_TARGET, VALUE_REAL, AT(record.duration_seconds), "SECONDS",
@@ -57,22 +58,25 @@ static const OptionInfo table[] = {
      "run the command once for each group of events", 0},
     {"cold", 0, TAKES_TARGET, VALUE_NONE, AT(record.cold), NULL, "evict the CPU caches before each run", 0},
     {"ssh", 0, TAKES_REMOTE, VALUE_TEXTS, AT(record.ssh_hosts), "HOST", "record there; may be repeated", 0},
-    {"deploy", 0, TAKES_REMOTE, VALUE_NONE, AT(record.deploy), NULL, "copy hotmiss to a host that lacks it", 0},
-    {"baseline", 0, TAKES_BASELINE, VALUE_TEXT, AT(record.baseline), "FILE", "compare with a saved session", 0},
+    {"deploy", 0, TAKES_REMOTE, VALUE_NONE, AT(record.deploy), NULL, "copy hotmiss to a host that lacks it",
+     0},
+    {"baseline", 0, TAKES_BASELINE, VALUE_TEXT, AT(record.baseline), "FILE", "compare with a saved session",
+     0},
     {"output", 'o', TAKES_OUTPUT, VALUE_TEXT, AT(output), "FILE", "where to write; - is standard output", 0},
     {"by", 0, TAKES_VIEW, VALUE_TEXT, AT(table.by), "KEY[,KEY]",
      "function, module, process, thread, task, loop, line, object or host", 0},
     {"sort", 0, TAKES_VIEW, VALUE_TEXT, AT(table.sort), "COLUMN", "the column to sort by", 0},
     {"columns", 0, TAKES_VIEW, VALUE_TEXT, AT(table.columns), "A,B", "the columns to show", 0},
     {"filter", 0, TAKES_VIEW, VALUE_TEXT, AT(table.filter), "TEXT", "only rows whose name holds the text", 0},
-    {"source-path", 0, TAKES_SOURCE, VALUE_TEXT, AT(table.source_path), "DIR", "where to look for source files",
-     0},
+    {"source-path", 0, TAKES_SOURCE, VALUE_TEXT, AT(table.source_path), "DIR",
+     "where to look for source files", 0},
     {"metric", 0, TAKES_METRICS, VALUE_TEXTS, AT(table.metrics), "NAME=FORMULA",
      "add a column; may be repeated", 0},
     {"top", 0, TAKES_TABLE, VALUE_UNSIGNED, AT(table.top), "N", "only the first N rows", 1e9},
     {"stacks", 0, TAKES_TABLE, VALUE_NONE, AT(table.stacks), NULL, "show each row's callers", 0},
     {"summary", 0, TAKES_SUMMARY, VALUE_NONE, AT(table.summary), NULL, "whole-run totals and metrics", 0},
-    {"conflicts", 0, TAKES_CONFLICTS, VALUE_NONE, AT(table.conflicts), NULL, "cache conflicts, and remedies", 0},
+    {"conflicts", 0, TAKES_CONFLICTS, VALUE_NONE, AT(table.conflicts), NULL, "cache conflicts, and remedies",
+     0},
     {"fail-on", 0, TAKES_FAIL_ON, VALUE_TEXTS, AT(table.fail_on), "EVENT:PERCENT",
      "exit with 1 on a rise beyond this", 0},
     {"format", 0, TAKES_FORMAT, VALUE_TEXT, AT(table.format), "FORMAT", "one of the formats above", 0},
@@ -119,7 +123,8 @@ static bool add_events(char ***events, const char *text, GError **error)
         if (*at && (*at != ',' || in_terms))
             continue;
         if (at == start)
-            return error_set(error, ERROR_USAGE, "-e '%s' has an empty name; hotmiss events lists names", text);
+            return error_set(error, ERROR_USAGE, "-e '%s' has an empty name; hotmiss events lists names",
+                             text);
         append_text(events, start, (size_t)(at - start));
         if (!*at)
             return true;
@@ -138,8 +143,8 @@ static bool add_pids(GArray **pids, const char *text, GError **error)
         if (!**word)
             continue;
         if (!g_ascii_string_to_unsigned(*word, 10, 1, INT32_MAX, &pid, NULL))
-            return error_set(error, ERROR_USAGE, "'%s' is no process id; give -p a number, as pgrep prints it",
-                             *word);
+            return error_set(error, ERROR_USAGE,
+                             "'%s' is no process id; give -p a number, as pgrep prints it", *word);
         g_array_append_vals(*pids, &(pid_t){(pid_t)pid}, 1);
     }
     return (*pids)->len > before || error_set(error, ERROR_USAGE, "-p is empty; give it a process id");
@@ -162,7 +167,8 @@ static bool set_number(const OptionInfo *info, void *field, const char *text, GE
     char *end;
     const double number = g_ascii_strtod(text, &end);
     const bool whole = info->kind != VALUE_REAL, may_be_zero = info->offset == AT(record.delay_seconds);
-    const bool ended = end != text && (!*end || (info->offset == AT(record.budget_percent) && !strcmp(end, "%")));
+    const bool ended =
+        end != text && (!*end || (info->offset == AT(record.budget_percent) && !strcmp(end, "%")));
     if (!ended || !(number <= info->most) || number < 0 || (number == 0 && !may_be_zero) ||
         (whole && number != (double)(uint64_t)number))
         return error_set(error, ERROR_USAGE, "--%s cannot be '%s'; give a %snumber above 0 and up to %.0f",
@@ -209,7 +215,8 @@ static const OptionInfo *find_option(int code)
     return NULL;
 }
 
-static bool take_option(Options *options, const OptionRules *rules, int code, const char *word, GError **error)
+static bool take_option(Options *options, const OptionRules *rules, int code, const char *word,
+                        GError **error)
 {
     const OptionInfo *info = find_option(code == ':' || code == '?' ? optopt : code);
     if (!info)
@@ -247,7 +254,8 @@ bool options_parse(Options *options, OptionRequest *request, const OptionRules *
     describe_to_getopt(words, letters);
     const int count = (int)g_strv_length(arguments);
     optind = 0;
-    for (int code, at = 1; (code = getopt_long(count, arguments, letters->str, words, NULL)) != -1; at = optind) {
+    for (int code, at = 1; (code = getopt_long(count, arguments, letters->str, words, NULL)) != -1;
+         at = optind) {
         if (code == 'h' || code == 'V') {
             *request = code == 'h' ? REQUEST_HELP : REQUEST_VERSION;
             return true;

@@ -16,15 +16,16 @@ enum {
 
 bool plan_check_options(const RecordOptions *options, GError **error)
 {
-    const char *needs_command = options->repeat                     ? "--repeat"
-                                : options->no_multiplex             ? "--no-multiplex"
-                                : options->objects ? "--objects"
- : options->cold                     ? "--cold"
+    const char *needs_command = options->repeat                    ? "--repeat"
+                                : options->no_multiplex            ? "--no-multiplex"
+                                : options->objects                 ? "--objects"
+                                : options->cold                    ? "--cold"
                                 : options->engines == ENGINE_EXACT ? "--engine exact"
                                                                    : NULL;
     const bool whole_cpus = options->all_cpus || options->cpus;
     if (!options_name_target(options))
-        return error_set(error, ERROR_USAGE, "nothing to record; name a target with -- COMMAND, -p, -a or -C");
+        return error_set(error, ERROR_USAGE,
+                         "nothing to record; name a target with -- COMMAND, -p, -a or -C");
     if (options->pids && (options->command || whole_cpus))
         return error_set(error, ERROR_USAGE, "-p names the target already; drop %s",
                          options->command ? "the command, or use -d for a time limit" : "-a and -C");
@@ -33,9 +34,10 @@ bool plan_check_options(const RecordOptions *options, GError **error)
     if (options->engines == ENGINE_EXACT &&
         (whole_cpus || options->delay_seconds > 0 || options->sample_after || options->frequency ||
          options->no_multiplex || options->objects))
-        return error_set(error, ERROR_USAGE,
-                         "--engine exact counts all of a command; drop -a, -C, -c, -F, --delay, --objects and "
-                         "--no-multiplex");
+        return error_set(
+            error, ERROR_USAGE,
+            "--engine exact counts all of a command; drop -a, -C, -c, -F, --delay, --objects and "
+            "--no-multiplex");
     return true;
 }
 
@@ -60,7 +62,8 @@ static bool choose_processes(Plan *plan, GError **error)
     for (guint i = 0; named && i < named->len; i++) {
         const pid_t pid = process_of_thread(g_array_index(named, pid_t, i));
         if (!pid || !process_runs(pid) || pid == getpid())
-            return error_fail(error, "no such process: %d; find its id with pgrep, or run hotmiss alone to pick one",
+            return error_fail(error,
+                              "no such process: %d; find its id with pgrep, or run hotmiss alone to pick one",
                               g_array_index(named, pid_t, i));
         if (g_hash_table_add(seen, GINT_TO_POINTER(pid)))
             g_array_append_val(plan->pids, pid);
@@ -75,18 +78,21 @@ static bool check_access(const Plan *plan, GError **error)
         cause = access_explain_refusal(plan->access.refusal);
     else if (plan->target == TARGET_MACHINE && access_try_whole_cpu(g_array_index(plan->cpus, int, 0)) != 0)
         cause = access_explain_whole_cpu();
-    return !cause ||
-           error_fail(error, "cannot %s: %s", plan->target == TARGET_MACHINE ? "sample CPUs" : "attach", cause);
+    return !cause || error_fail(error, "cannot %s: %s",
+                                plan->target == TARGET_MACHINE ? "sample CPUs" : "attach", cause);
 }
 
 static bool choose_frequency(Plan *plan, GError **error)
 {
     /* The kernel lowers this whenever interrupts run long. */
     const long most = access_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
-    plan->frequency = plan->options->frequency ? plan->options->frequency : (unsigned)CLAMP(most, 1, DEFAULT_FREQUENCY);
+    plan->frequency =
+        plan->options->frequency ? plan->options->frequency : (unsigned)CLAMP(most, 1, DEFAULT_FREQUENCY);
     return plan->frequency <= most || plan->access.refusal ||
-           error_fail(error, "-F %u is above this kernel's limit of %ld; lower it, or raise "
-                      "kernel.perf_event_max_sample_rate", plan->frequency, most);
+           error_fail(error,
+                      "-F %u is above this kernel's limit of %ld; lower it, or raise "
+                      "kernel.perf_event_max_sample_rate",
+                      plan->frequency, most);
 }
 
 static bool choose_geometry(Plan *plan, GError **error)
@@ -108,7 +114,8 @@ Plan *plan_new(const RecordOptions *options, Purpose purpose, GError **error)
     plan->target = options->all_cpus || options->cpus ? TARGET_MACHINE
                    : options->pids                    ? TARGET_ATTACHED
                                                       : TARGET_LAUNCHED;
-    plan->machine->counters_hidden |= !plan->access.refusal && !plan->machine->counters_hidden && access_try_hardware() != 0;
+    plan->machine->counters_hidden |=
+        !plan->access.refusal && !plan->machine->counters_hidden && access_try_hardware() != 0;
     const bool planned = plan_check_options(options, error) && choose_cpus(plan, error) &&
                          choose_frequency(plan, error) && choose_processes(plan, error) &&
                          check_access(plan, error) && plan_choose_events(plan, access_open_event, error) &&

@@ -11,10 +11,11 @@ enum {
     USUAL_COUNTERS = 4,
 };
 
-static const char *const sampled_defaults[] = {"instructions", "cycles", "l1d-miss", "l2-miss", "llc-miss", NULL};
-static const char *const counted_defaults[] = {"instructions", "cycles",      "l1d-miss",    "l2-miss",
-                                               "llc-miss",     "loads", "branch-miss", "page-faults", "context-switches",
-                                               NULL};
+static const char *const sampled_defaults[] = {"instructions", "cycles",   "l1d-miss",
+                                               "l2-miss",      "llc-miss", NULL};
+static const char *const counted_defaults[] = {"instructions",     "cycles", "l1d-miss",    "l2-miss",
+                                               "llc-miss",         "loads",  "branch-miss", "page-faults",
+                                               "context-switches", NULL};
 
 typedef struct {
     Plan *plan;
@@ -52,10 +53,11 @@ static void set_rate(const Chooser *chooser, SampledEvent *event)
 /* On hotmiss itself, which is enough to learn whether the kernel has the event. */
 static bool opens(const Chooser *chooser, const SampledEvent *event)
 {
-    const SamplingPlan trial = {.events = event, .event_count = 1, .access = chooser->plan->access,
-                                .target = TARGET_LAUNCHED};
+    const SamplingPlan trial = {
+        .events = event, .event_count = 1, .access = chooser->plan->access, .target = TARGET_LAUNCHED};
     g_autoptr(GArray) channels = channels_plan(&trial, 0);
-    const int fd = channel_open(&g_array_index(channels, Channel, channels->len - 1), 0, -1, chooser->open_event);
+    const int fd =
+        channel_open(&g_array_index(channels, Channel, channels->len - 1), 0, -1, chooser->open_event);
     return fd >= 0 && close(fd) == 0;
 }
 
@@ -67,12 +69,16 @@ static bool check_allowed(const Chooser *chooser, const Counter *counter, GError
         return error_fail(error, "cannot count %s: %s", counter->name, cause);
     }
     if (counter_needs_pmu(counter, plan->machine) && !chooser->may_measure)
-        return error_set(error, ERROR_USAGE, "%s needs hardware counters, which --engine %s leaves off; add pmu",
-                         counter->name, options_engine_name(plan->options->engines));
-    const bool in_kernel = counter->kernel_only || (counter->concept && counter->concept->traits & CONCEPT_IN_KERNEL);
+        return error_set(error, ERROR_USAGE,
+                         "%s needs hardware counters, which --engine %s leaves off; add pmu", counter->name,
+                         options_engine_name(plan->options->engines));
+    const bool in_kernel =
+        counter->kernel_only || (counter->concept && counter->concept->traits & CONCEPT_IN_KERNEL);
     if (in_kernel && !plan->access.kernel)
-        return error_fail(error, "%s happens in kernel mode, which this user may not sample; run hotmiss as "
-                          "root, or run 'sudo sysctl kernel.perf_event_paranoid=1'", counter->name);
+        return error_fail(error,
+                          "%s happens in kernel mode, which this user may not sample; run hotmiss as "
+                          "root, or run 'sudo sysctl kernel.perf_event_paranoid=1'",
+                          counter->name);
     return true;
 }
 
@@ -89,8 +95,8 @@ static bool add_measured(const Chooser *chooser, const char *name, GError **erro
         return false;
     set_rate(chooser, &event.sampled);
     if (counter->encodings[0].pmu && !opens(chooser, &event.sampled))
-        return error_fail(error, "the kernel will not open %s here; hotmiss doctor says what this machine allows",
-                          name);
+        return error_fail(
+            error, "the kernel will not open %s here; hotmiss doctor says what this machine allows", name);
     if (counter->encodings[0].pmu)
         plan->engines |= ENGINE_PMU;
     if (!find_planned(plan, counter->name))
@@ -114,7 +120,8 @@ static bool add_event(const Chooser *chooser, const char *name, GError **error)
     if (modelled && chooser->may_replay)
         chooser->plan->engines |= ENGINE_REPLAY;
     else if (model_named)
-        return error_set(error, ERROR_USAGE, "%s is not modelled in this run; see hotmiss events modelled", name);
+        return error_set(error, ERROR_USAGE, "%s is not modelled in this run; see hotmiss events modelled",
+                         name);
     return has_way_out;
 }
 
@@ -156,8 +163,9 @@ static bool check_period(const Plan *plan, GError **error)
         if (event_at(plan, i)->sampled.period)
             return true;
     return !plan->options->sample_after ||
-           error_set(error, ERROR_USAGE, "-c applies to no event that is sampled here; name one that is measured "
-                                         "with -e, or set the timer's rate with -F");
+           error_set(error, ERROR_USAGE,
+                     "-c applies to no event that is sampled here; name one that is measured "
+                     "with -e, or set the timer's rate with -F");
 }
 
 static void divide_into_groups(Plan *plan)
@@ -176,7 +184,8 @@ static bool explain_missing_pmu(const Plan *plan, GError **error)
 {
     g_autofree char *cause = plan->access.refusal ? access_explain_refusal(plan->access.refusal) : NULL;
     return error_fail(error, "cannot use hardware counters: %s",
-                      cause ? cause : "this machine has no PMU, like most VMs; --engine replay models the misses");
+                      cause ? cause
+                            : "this machine has no PMU, like most VMs; --engine replay models the misses");
 }
 
 bool plan_choose_events(Plan *plan, EventOpener open_event, GError **error)
@@ -191,17 +200,19 @@ bool plan_choose_events(Plan *plan, EventOpener open_event, GError **error)
     const Chooser chooser = {
         .plan = plan,
         .open_event = open_event,
-        .may_measure = asked & (ENGINE_AUTO | ENGINE_PMU) && !plan->machine->counters_hidden && !plan->access.refusal,
+        .may_measure =
+            asked & (ENGINE_AUTO | ENGINE_PMU) && !plan->machine->counters_hidden && !plan->access.refusal,
         .may_replay = asked & (ENGINE_AUTO | ENGINE_REPLAY) && !nobody_picks,
         .by_default = !options->events,
     };
     if (asked & ENGINE_REPLAY && nobody_picks)
-        return error_set(error, ERROR_USAGE, "with -a and -C only processes that you pick are replayed; use -p, "
-                                             "or pick one in the live view");
+        return error_set(error, ERROR_USAGE,
+                         "with -a and -C only processes that you pick are replayed; use -p, "
+                         "or pick one in the live view");
     if (asked & ENGINE_PMU && !chooser.may_measure && chooser.by_default)
         return explain_missing_pmu(plan, error);
     plan->engines = asked & ENGINE_REPLAY;
-    const char *const *names = options->events              ? (const char *const *)options->events
+    const char *const *names = options->events                  ? (const char *const *)options->events
                                : plan->purpose == PURPOSE_COUNT ? counted_defaults
                                                                 : sampled_defaults;
     for (; *names; names++)

@@ -9,6 +9,7 @@
 #include "cli/ingest.h"
 #include "collect/heap.h"
 #include "replay/replay.h"
+#include "sample/priority.h"
 #include "sample/process.h"
 
 enum {
@@ -27,7 +28,7 @@ struct Recording {
     RunId run;
     uint64_t start_ns;
     Launch *launch;
-    Exact *exact; /* if set, it takes the place of all that follows */
+    Exact *exact;       /* if set, it takes the place of all that follows */
     GMutex replay_lock; /* against its end, for other threads than the sampler's */
     Replay *replay;
     RecordQueue *queue;
@@ -77,7 +78,8 @@ static void add_run(Recording *recording)
     recording->run = plan_add_run(plan, profile, recording->config.trial, recording_pid(recording));
     for (guint i = 0; i < plan->events->len; i++) {
         const PlannedEvent *planned = &g_array_index(plan->events, PlannedEvent, i);
-        if (plan->engines == ENGINE_EXACT || (planned->group != EVERY_GROUP && planned->group != recording->config.group))
+        if (plan->engines == ENGINE_EXACT ||
+            (planned->group != EVERY_GROUP && planned->group != recording->config.group))
             continue;
         SampledEvent event = planned->sampled;
         const Event details = {.unit = event.counter.nanoseconds ? UNIT_NANOSECONDS : UNIT_COUNT};
@@ -115,7 +117,8 @@ static bool prepare_replay(Recording *recording, GError **error)
 static bool prepare_command(Recording *recording, GError **error)
 {
     LaunchConfig config = recording->config.launch;
-    config.arguments = recording->exact ? exact_arguments(recording->exact) : recording->plan->options->command;
+    config.arguments =
+        recording->exact ? exact_arguments(recording->exact) : recording->plan->options->command;
     if (!config.arguments)
         return true;
     g_auto(GStrv) environment = recording->plan->options->objects ? heap_environment(error) : NULL;
@@ -140,8 +143,8 @@ static void take_from_sampler(void *receiver, const Record *record)
 {
     Recording *recording = receiver;
     const bool of_time = record->kind == RECORD_SAMPLE && record->sample.event == recording->time_event;
-    if (recording->replay &&
-        (of_time || record->kind == RECORD_FORK || record->kind == RECORD_EXEC || record->kind == RECORD_EXIT))
+    if (recording->replay && (of_time || record->kind == RECORD_FORK || record->kind == RECORD_EXEC ||
+                              record->kind == RECORD_EXIT))
         replay_observe(recording->replay, record);
     record_queue_hold(recording->queue, record);
 }
@@ -170,16 +173,17 @@ static bool prepare_sampler(Recording *recording, GError **error)
     g_autoptr(GArray) command = g_array_new(FALSE, FALSE, sizeof(pid_t));
     g_array_append_vals(command, &(pid_t){recording_pid(recording)}, 1);
     const SamplerConfig config = {
-        .plan = {
-            .events = (const SampledEvent *)recording->events->data,
-            .event_count = recording->events->len,
-            .access = plan->access,
-            .target = plan->target,
-            .stacks = plan->stacks,
-            .registers = recording->replay != NULL,
-            .data_mappings = recording->replay || has_data_addresses(recording->events),
-            .delayed = plan->options->delay_seconds > 0,
-        },
+        .plan =
+            {
+                .events = (const SampledEvent *)recording->events->data,
+                .event_count = recording->events->len,
+                .access = plan->access,
+                .target = plan->target,
+                .stacks = plan->stacks,
+                .registers = recording->replay != NULL,
+                .data_mappings = recording->replay || has_data_addresses(recording->events),
+                .delayed = plan->options->delay_seconds > 0,
+            },
         .cpus = plan->cpus,
         .pids = recording->launch ? command : plan->pids,
         .stack_bytes = collector_stack_bytes_wanted(recording->collector),
@@ -219,7 +223,8 @@ Recording *recording_prepare(const RecordingConfig *config, GError **error)
         return NULL;
     prepare_collector(recording);
     if (!prepare_sampler(recording, error) ||
-        (recording->replay && !replay_start(recording->replay, (RecordSink){take_from_replay, recording}, error)))
+        (recording->replay &&
+         !replay_start(recording->replay, (RecordSink){take_from_replay, recording}, error)))
         return NULL;
     return g_steal_pointer(&recording);
 }
@@ -258,9 +263,11 @@ static bool any_process_runs(const GArray *pids)
 static bool read_samples(Recording *recording, int stop_fd)
 {
     const RecordOptions *options = recording->plan->options;
-    const uint64_t deadline_ns =
-        options->duration_seconds > 0 ? recording->start_ns + seconds_to_ns(options->duration_seconds) : UINT64_MAX;
-    struct pollfd ends[] = {{stop_fd, POLLIN, 0}, {recording->launch ? launch_end_fd(recording->launch) : -1, POLLIN, 0}};
+    const uint64_t deadline_ns = options->duration_seconds > 0
+                                     ? recording->start_ns + seconds_to_ns(options->duration_seconds)
+                                     : UINT64_MAX;
+    struct pollfd ends[] = {{stop_fd, POLLIN, 0},
+                            {recording->launch ? launch_end_fd(recording->launch) : -1, POLLIN, 0}};
     bool waiting = options->delay_seconds > 0;
     uint64_t previous_pass_ns = 0, next_check_ns = 0;
     for (uint64_t now_ns; (now_ns = clock_now_ns()) < deadline_ns; previous_pass_ns = now_ns) {
@@ -283,7 +290,8 @@ static bool read_samples(Recording *recording, int stop_fd)
         }
         if (ends[1].fd < 0 && now_ns >= next_check_ns && recording->plan->target != TARGET_MACHINE) {
             next_check_ns = now_ns + ALIVE_CHECK_NS;
-            if (recording->launch ? launch_wait(recording->launch, 0, NULL) : !any_process_runs(recording->plan->pids))
+            if (recording->launch ? launch_wait(recording->launch, 0, NULL)
+                                  : !any_process_runs(recording->plan->pids))
                 return true;
         }
     }
@@ -299,7 +307,9 @@ static void end_replay(Recording *recording)
 
 bool recording_follow(Recording *recording, int stop_fd, Run *result, GError **error)
 {
+    const Priority usual = priority_raise();
     const bool ended = read_samples(recording, stop_fd);
+    priority_restore(&usual);
     const uint64_t end_ns = clock_now_ns();
     if (recording->sampler) {
         sampler_switch(recording->sampler, false);
@@ -323,7 +333,8 @@ bool recording_follow(Recording *recording, int stop_fd, Run *result, GError **e
 
     Profile *profile = recording->config.profile;
     profile_lock(profile);
-    const bool complete = !recording->exact || exact_collect(recording->exact, profile, recording->run, error);
+    const bool complete =
+        !recording->exact || exact_collect(recording->exact, profile, recording->run, error);
     *result = *profile_run(profile, recording->run);
     result->duration_ns = end_ns - MIN(end_ns, recording->start_ns);
     result->state = state;

@@ -52,8 +52,9 @@ static bool choose_streams(Remote *remote, GError **error)
     struct stat input;
     const bool redirected = fstat(STDIN_FILENO, &input) == 0 && !S_ISCHR(input.st_mode);
     if (options->command && redirected && !one_reader && S_ISREG(input.st_mode) && input.st_size > 0)
-        return error_set(error, ERROR_USAGE, "standard input reaches only one run on one host; redirect it there, "
-                                             "as in -- sh -c 'COMMAND <FILE'");
+        return error_set(error, ERROR_USAGE,
+                         "standard input reaches only one run on one host; redirect it there, "
+                         "as in -- sh -c 'COMMAND <FILE'");
     remote->input_fd = local_stream(remote, STDIN_FILENO);
     if (!options->command || !one_reader || (remote->input_fd == STDIN_FILENO && !redirected))
         remote->input_fd = -1;
@@ -71,7 +72,8 @@ Remote *remote_connect(const JobConfig *config, GError **error)
     remote->count = g_strv_length(options->ssh_hosts);
     remote->hosts = g_new0(Host, remote->count);
     remote->frame = g_string_new(NULL);
-    remote->target = options->command ? process_join_arguments(options->command) : g_strdup(*options->ssh_hosts);
+    remote->target =
+        options->command ? process_join_arguments(options->command) : g_strdup(*options->ssh_hosts);
     if (!plan_check_options(options, error) || !choose_streams(remote, error))
         return NULL;
     /* One at a time, since each may ask for a password, and several may share a home to deploy to. */
@@ -132,7 +134,8 @@ static bool conclude(Remote *remote, const Host *host, WireKind kind, GError **e
     const GString *frame = remote->frame;
     if (kind != WIRE_DONE || !frame->len) {
         g_autofree char *words = ssh_last_words(&host->link);
-        return error_fail(error, "the link to %s dropped (%s); all that arrived is kept", host->link.host, words);
+        return error_fail(error, "the link to %s dropped (%s); all that arrived is kept", host->link.host,
+                          words);
     }
     const int status = (unsigned char)*frame->str;
     if (frame->len > 1)
@@ -147,7 +150,8 @@ bool remote_begin(Remote *remote, GError **error)
     for (Host *host = remote->hosts; host < remote->hosts + remote->count; host++) {
         const WireKind kind = wire_receive(host->link.from, remote->frame);
         if (kind != WIRE_BEGUN)
-            return conclude(remote, host, kind, error) && error_fail(error, "%s recorded nothing", host->link.host);
+            return conclude(remote, host, kind, error) &&
+                   error_fail(error, "%s recorded nothing", host->link.host);
         host->reader = session_reader_new(remote->config.profile, host->link.host);
         if (host == remote->hosts) {
             g_free(remote->target);
@@ -194,7 +198,8 @@ static void end_host(Remote *remote, Host *host, WireKind kind)
     const bool concluded = conclude(remote, host, kind, remote->error ? NULL : &remote->error);
     /* Its last messages travel apart from the frames, but before the link closes. */
     struct pollfd waited[] = {{host->link.messages, POLLIN, 0}, {host->link.from, POLLIN, 0}};
-    while (concluded && poll(waited, G_N_ELEMENTS(waited), WIRE_HEARTBEAT_MS) > 0 && pass_on_messages(remote, host)) {
+    while (concluded && poll(waited, G_N_ELEMENTS(waited), WIRE_HEARTBEAT_MS) > 0 &&
+           pass_on_messages(remote, host)) {
     }
     session_reader_finish(g_steal_pointer(&host->reader), remote->error ? NULL : &remote->error);
     ssh_close(&host->link);

@@ -90,7 +90,8 @@ static void obey(Server *server, Job *job)
 {
     g_autoptr(GString) frame = g_string_new(NULL);
     struct pollfd waited[] = {{job_done_fd(job), POLLIN, 0}, {server->from, POLLIN, 0}, {-1, POLLOUT, 0}};
-    for (int ready; (ready = poll(waited, G_N_ELEMENTS(waited), WIRE_SILENCE_MS)) < 0 || !waited[0].revents;) {
+    for (int ready;
+         (ready = poll(waited, G_N_ELEMENTS(waited), WIRE_SILENCE_MS)) < 0 || !waited[0].revents;) {
         const WireKind kind = !ready              ? WIRE_BROKEN
                               : waited[1].revents ? wire_receive(server->from, frame)
                                                   : WIRE_HEARTBEAT;
@@ -135,13 +136,15 @@ static bool answer_request(Server *server, const GString *request, int *status, 
     memcpy(&begin, request->str, sizeof begin);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, "record");
-    for (const char *word = request->str + sizeof begin; word < request->str + request->len; word += strlen(word) + 1)
+    for (const char *word = request->str + sizeof begin; word < request->str + request->len;
+         word += strlen(word) + 1)
         g_strv_builder_add(builder, word);
     g_auto(GStrv) words = g_strv_builder_end(builder);
     g_auto(Options) options;
     OptionRequest wanted;
     take_streams(server, begin.has_input);
-    return options_parse(&options, &wanted, &(OptionRules){"hotmiss record", TAKES_TARGET, true}, words, error) &&
+    return options_parse(&options, &wanted, &(OptionRules){"hotmiss record", TAKES_TARGET, true}, words,
+                         error) &&
            record(server, &options, begin.totals_only ? PURPOSE_COUNT : PURPOSE_RECORD, status, error);
 }
 
@@ -149,7 +152,8 @@ int command_serve(G_GNUC_UNUSED const Options *options, GError **error)
 {
     g_autoptr(GString) request = g_string_new(NULL), pending_input = g_string_new(NULL);
     if (isatty(STDIN_FILENO))
-        return error_set(error, ERROR_USAGE, "serve is what --ssh starts on the other host; use that instead");
+        return error_set(error, ERROR_USAGE,
+                         "serve is what --ssh starts on the other host; use that instead");
     if (wire_receive(STDIN_FILENO, request) != WIRE_BEGIN || request->len < sizeof(WireBegin))
         return ERROR_FAILED;
     signal(SIGPIPE, SIG_IGN);
@@ -161,7 +165,8 @@ int command_serve(G_GNUC_UNUSED const Options *options, GError **error)
     int status = 0;
     if (!answer_request(&server, request, &status, &failure))
         status = failure->domain == HOTMISS_ERROR ? failure->code : ERROR_FAILED;
-    g_autoptr(GString) verdict = g_string_prepend_c(g_string_new(failure ? failure->message : ""), (char)status);
+    g_autoptr(GString) verdict =
+        g_string_prepend_c(g_string_new(failure ? failure->message : ""), (char)status);
     send_frame(&server, WIRE_DONE, verdict->str, verdict->len);
     return 0;
 }

@@ -20,14 +20,16 @@
 static const char start_script[] =
     FOLDER "other=; for p in hotmiss \"$HOME/.local/bin/hotmiss\" \"$d/bin/hotmiss\"; do "
            "v=$(\"$p\" --version 2>/dev/null </dev/null); other=${other:-$v}; "
-           "if [ \"$v\" = 'hotmiss " HOTMISS_VERSION "' ]; then " ANSWER("found") "; exec \"$p\" serve; fi; "
-           "done; " ANSWER("missing $other") "\n";
+           "if [ \"$v\" = 'hotmiss " HOTMISS_VERSION
+           "' ]; then " ANSWER("found") "; exec \"$p\" serve; fi; "
+                                        "done; " ANSWER("missing $other") "\n";
 
 /* It unpacks beside the folder and renames, so that no half copy is ever found. $n is the archive's size. */
-static const char deploy_script[] =
-    FOLDER "mkdir -p \"${d%/*}\" && t=$(mktemp -d \"$d.XXXXXX\") && " ANSWER("send") " && "
-           "head -c \"$n\" | tar -xzf - -C \"$t\" && \"$t/bin/hotmiss\" --version >/dev/null && rm -rf \"$d\" && "
-           "mv \"$t\" \"$d\" && " ANSWER("copied") " || { rm -rf \"$t\"; exit 1; }\n";
+static const char deploy_script[] = FOLDER "mkdir -p \"${d%/*}\" && t=$(mktemp -d \"$d.XXXXXX\") && " ANSWER(
+    "send") " && "
+            "head -c \"$n\" | tar -xzf - -C \"$t\" && \"$t/bin/hotmiss\" --version >/dev/null && rm -rf "
+            "\"$d\" && "
+            "mv \"$t\" \"$d\" && " ANSWER("copied") " || { rm -rf \"$t\"; exit 1; }\n";
 
 enum {
     MOST_ANSWER_BYTES = 256,
@@ -46,14 +48,17 @@ static void set_up_ssh(G_GNUC_UNUSED gpointer unused)
 
 static bool spawn(SshLink *link, GError **error)
 {
-    const char *arguments[] = {"ssh", "-T", "-o", "RemoteCommand=none", "-o", "ServerAliveInterval=5",
-                               "--",  link->host, "sh", NULL};
+    const char *arguments[] = {
+        "ssh", "-T", "-o", "RemoteCommand=none", "-o", "ServerAliveInterval=5", "--", link->host, "sh", NULL};
     if (*link->host == '-' || !*link->host)
-        return error_set(error, ERROR_USAGE, "'%s' is no host; write --ssh [USER@]HOST, and put options in "
-                         "~/.ssh/config", link->host);
+        return error_set(error, ERROR_USAGE,
+                         "'%s' is no host; write --ssh [USER@]HOST, and put options in "
+                         "~/.ssh/config",
+                         link->host);
     if (!g_spawn_async_with_pipes(NULL, (char **)arguments, NULL,
                                   G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES,
-                                  set_up_ssh, NULL, &link->pid, &link->to, &link->from, &link->messages, NULL))
+                                  set_up_ssh, NULL, &link->pid, &link->to, &link->from, &link->messages,
+                                  NULL))
         return error_fail(error, "cannot run ssh; install it, as with 'sudo apt install openssh-client'");
     fcntl(link->messages, F_SETFL, O_NONBLOCK);
     return true;
@@ -73,7 +78,8 @@ static bool read_messages(const SshLink *link, GString *last)
 
 static char *finish_words(const SshLink *link, GString *said)
 {
-    while (poll(&(struct pollfd){link->messages, POLLIN, 0}, 1, PARTING_MS) > 0 && read_messages(link, said)) {
+    while (poll(&(struct pollfd){link->messages, POLLIN, 0}, 1, PARTING_MS) > 0 &&
+           read_messages(link, said)) {
     }
     const char *line = strrchr(g_strchomp(said->str), '\n');
     return g_strdup(line ? line + 1 : *said->str ? said->str : "the connection closed");
@@ -97,7 +103,8 @@ static char *await_answer(const SshLink *link, int signals, const char *failure,
             continue;
         if (read(link->from, &byte, 1) != 1) {
             g_autofree char *words = finish_words(link, said);
-            (void)error_fail(error, "%s %s: %s; check it with 'ssh %s'", failure, link->host, words, link->host);
+            (void)error_fail(error, "%s %s: %s; check it with 'ssh %s'", failure, link->host, words,
+                             link->host);
             return NULL;
         }
         if (byte == '\n' && g_str_has_prefix(line->str, MARK))
@@ -146,8 +153,10 @@ static bool start_server(const SshLink *link, int signals, bool deploy, GError *
     if (deploy)
         return copy_bundle(link, signals, error) && start_server(link, signals, false, error);
     const char *other = strchr(answer, ' ');
-    return error_fail(error, "%s has %s, and needs version " HOTMISS_VERSION "; add --deploy to copy it into "
-                      "~/.cache/hotmiss there", link->host, other ? other + 1 : "no hotmiss");
+    return error_fail(error,
+                      "%s has %s, and needs version " HOTMISS_VERSION "; add --deploy to copy it into "
+                      "~/.cache/hotmiss there",
+                      link->host, other ? other + 1 : "no hotmiss");
 }
 
 bool ssh_open(SshLink *link, const char *host, bool deploy, GError **error)

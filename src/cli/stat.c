@@ -14,7 +14,8 @@ enum {
  * asked for by a script. */
 static bool choose_stream(const Options *options, Job *job, ReportStyle *style, GError **error)
 {
-    FILE *stream = options->record.command && style->format == REPORT_TEXT && !options->output ? stderr : stdout;
+    FILE *stream =
+        options->record.command && style->format == REPORT_TEXT && !options->output ? stderr : stdout;
     if (options->output && !g_str_equal(options->output, "-")) {
         g_autofree char *path = unattended_expand_name(options->output, job_pid(job), error);
         if (!path)
@@ -22,7 +23,8 @@ static bool choose_stream(const Options *options, Job *job, ReportStyle *style, 
         const int fd = session_create_file(path, error);
         stream = fd >= 0 ? fdopen(fd, "w") : NULL;
     }
-    return stream && report_style_choose(style, stream, options->table.format, options->table.delimiter, error);
+    return stream &&
+           report_style_choose(style, stream, options->table.format, options->table.delimiter, error);
 }
 
 static bool print(const Profile *profile, const TableOptions *table, const ReportStyle *style, GError **error)

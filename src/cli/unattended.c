@@ -20,8 +20,10 @@ static sigset_t ending_signals(void)
     sigemptyset(&set);
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
         struct sigaction action;
-        /* A shell makes its background jobs ignore SIGINT, and scripts stop recorders with it all the same. */
-        if (numbers[i] == SIGINT || (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN))
+        /* A shell makes its background jobs ignore SIGINT, and scripts stop recorders with it all the same.
+         */
+        if (numbers[i] == SIGINT ||
+            (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN))
             sigaddset(&set, numbers[i]);
     }
     return set;
@@ -95,7 +97,8 @@ void unattended_warn(const Profile *profile)
             command_say("%s", profile_string(profile, fact->text));
     }
     if (lost)
-        command_say("lost %" PRIu64 " samples; sample less often (-F, -c), use --no-stacks, or raise ulimit -l",
+        command_say("lost %" PRIu64
+                    " samples; sample less often (-F, -c), use --no-stacks, or raise ulimit -l",
                     lost);
     if (throttles)
         command_say("the kernel throttled sampling %" PRIu64 " times; sample less often (-F, -c)", throttles);
@@ -121,10 +124,11 @@ char *unattended_expand_name(const char *pattern, pid_t pid, GError **error)
         } else if (*at == 'p') {
             g_string_append_printf(name, "%d", pid ? pid : getpid());
         } else {
-            (void)error_set(error, ERROR_USAGE,
-                            "cannot expand -o '%s'; write %%h for the host, %%p for the pid, %%r for the rank "
-                            "or %%%% for a percent sign",
-                            pattern);
+            (void)error_set(
+                error, ERROR_USAGE,
+                "cannot expand -o '%s'; write %%h for the host, %%p for the pid, %%r for the rank "
+                "or %%%% for a percent sign",
+                pattern);
             return NULL;
         }
     }

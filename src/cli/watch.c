@@ -108,10 +108,12 @@ int command_watch(const Options *options, GError **error)
 {
     if (!ui_available())
         return options->record.baseline
-                   ? error_fail(error, "--baseline needs a terminal; without one, use hotmiss record and diff")
+                   ? error_fail(error,
+                                "--baseline needs a terminal; without one, use hotmiss record and diff")
                    : stat_print(options, PURPOSE_RECORD, error);
     const char *baseline_path = options->record.baseline;
-    g_autoptr(Profile) baseline = baseline_path ? load_files((const char *[]){baseline_path, NULL}, error) : NULL;
+    g_autoptr(Profile) baseline =
+        baseline_path ? load_files((const char *[]){baseline_path, NULL}, error) : NULL;
     g_autoptr(Profile) profile = profile_new();
     const TableOptions *table = &options->table;
     const UiConfig config = {

@@ -44,7 +44,8 @@ bool wire_send(int fd, WireKind kind, const void *bytes, size_t length)
 WireKind wire_receive(int fd, GString *bytes)
 {
     Head head;
-    if (!transfer(fd, (char *)&head, sizeof head, POLLIN) || head.kind >= WIRE_BROKEN || head.length > MOST_FRAME_BYTES)
+    if (!transfer(fd, (char *)&head, sizeof head, POLLIN) || head.kind >= WIRE_BROKEN ||
+        head.length > MOST_FRAME_BYTES)
         return WIRE_BROKEN;
     g_string_set_size(bytes, head.length);
     return transfer(fd, bytes->str, bytes->len, POLLIN) ? head.kind : WIRE_BROKEN;

@@ -18,7 +18,7 @@ const char *event_summary(const char *name)
     CpuEvent event;
     for (const Core *core = cpu_table; !concept && core->names; core++)
         if (core->events && core_vendor_event(core, name, &event))
-            concept = concept_named(event.portable);
+    concept = concept_named(event.portable);
     return concept ? concept->summary : NULL;
 }
 
@@ -27,7 +27,8 @@ static bool entry_matches(const EventEntry *entry, char **words)
     for (char **word = words; *word; word++) {
         g_autofree char *glob = g_strdelimit(g_strconcat("*", *word, "*", NULL), "-_.:", '?');
         if (fnmatch(glob, entry->name, FNM_CASEFOLD) != 0 && fnmatch(glob, entry->event, FNM_CASEFOLD) != 0 &&
-            fnmatch(glob, entry->description, FNM_CASEFOLD) != 0 && g_ascii_strcasecmp(*word, entry->config) != 0)
+            fnmatch(glob, entry->description, FNM_CASEFOLD) != 0 &&
+            g_ascii_strcasecmp(*word, entry->config) != 0)
             return false;
     }
     return true;

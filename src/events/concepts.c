@@ -15,18 +15,19 @@
 #define MODEL_ONLY CONCEPT_MODELLED, 0, 0
 #define BOTH_MODELS (CONCEPT_MODELLED | CONCEPT_EXACT)
 
-#define DEMAND_LOADS                                                                                     \
+#define DEMAND_LOADS                                                                                    \
     "It counts data loads that the program asked for (demand) and that retired. It leaves out stores, " \
     "prefetches, instruction fetches and the loads of mispredicted paths. "
 #define FETCHES "It counts code, not data, and comes before retirement, so mispredicted paths add to it. "
-#define FILLS                                                                                              \
+#define FILLS                                                                                               \
     "It counts lines, not loads, whatever brought them: demand loads, stores, prefetches and mispredicted " \
     "paths. It measures traffic, and a program may never have waited for those lines. "
-#define STALLS                                                                                              \
-    "It counts cycles, not misses: those in which nothing executes while such a demand load is outstanding. " \
-    "Misses that overlap count once, and a miss that other work hides does not count. Stores, prefetches "   \
+#define STALLS                                                                                             \
+    "It counts cycles, not misses: those in which nothing executes while such a demand load is "           \
+    "outstanding. "                                                                                        \
+    "Misses that overlap count once, and a miss that other work hides does not count. Stores, prefetches " \
     "and code are left out. Divided by cycles, it is the share of time lost. "
-#define CONFLICTS                                                                                     \
+#define CONFLICTS                                                                                       \
     "Too many of the lines in use fall into one set, as with strides that are a power of two. Padding " \
     "removes these misses, which a larger cache with as many ways may not."
 #define EVICTIONS "They are charged to the access that brought the new line in."
@@ -44,7 +45,8 @@ const Concept concepts[] = {
      DEMAND_LOADS "Most of them hit in L2, and cost a dozen cycles that other work often hides."},
     {"l2-miss", NULL, "L2 miss", SPECIFIC(BOTH_MODELS), "Loads that missed the L2 cache",
      DEMAND_LOADS "They are served by the last level, by another core or by memory."},
-    {"llc-miss", NULL, "LLC miss", CACHE_READ(CONCEPT_EXACT, LL, MISS), "Loads that missed the last-level cache",
+    {"llc-miss", NULL, "LLC miss", CACHE_READ(CONCEPT_EXACT, LL, MISS),
+     "Loads that missed the last-level cache",
      DEMAND_LOADS "They wait for memory or another socket, hundreds of cycles each."},
     {"llc-hit", NULL, "LLC hit", SPECIFIC(0), "Loads that the last-level cache served without a snoop",
      DEMAND_LOADS},
@@ -54,7 +56,8 @@ const Concept concepts[] = {
      DEMAND_LOADS "Contended locks and false sharing cause them."},
     {"l1i-miss", NULL, "L1I miss", CACHE_READ(CONCEPT_EXACT, L1I, MISS),
      "Instruction fetches that missed the L1 instruction cache", FETCHES},
-    {"l2-code-miss", NULL, "L2 code miss", SPECIFIC(CONCEPT_EXACT), "Instruction fetches that missed the L2 cache",
+    {"l2-code-miss", NULL, "L2 code miss", SPECIFIC(CONCEPT_EXACT),
+     "Instruction fetches that missed the L2 cache",
      FETCHES "Over its sum with l2-code-hit, it is the L2 instruction miss rate."},
     {"l2-code-hit", NULL, "L2 code hit", SPECIFIC(0), "Instruction fetches that missed L1 and hit in L2",
      FETCHES},
@@ -78,17 +81,19 @@ const Concept concepts[] = {
      "Retired branches that had been mispredicted", "Each throws away some 15 to 20 cycles of work."},
     {"l1d-conflict", NULL, "L1D conflict", MODEL_ONLY,
      "L1D misses that a fully associative cache would not have had", CONFLICTS},
-    {"l2-conflict", NULL, "L2 conflict", MODEL_ONLY, "L2 misses that a fully associative cache would not have had",
-     CONFLICTS},
+    {"l2-conflict", NULL, "L2 conflict", MODEL_ONLY,
+     "L2 misses that a fully associative cache would not have had", CONFLICTS},
     {"l1d-evict", NULL, "L1D evict", MODEL_ONLY, "Lines evicted from the L1 data cache", EVICTIONS},
     {"l2-evict", NULL, "L2 evict", MODEL_ONLY, "Lines evicted from the L2 cache", EVICTIONS},
-    {"l1d-stay", NULL, "L1D stay", MODEL_ONLY, "Mean stay of the lines evicted from the L1 data cache", STAYS},
+    {"l1d-stay", NULL, "L1D stay", MODEL_ONLY, "Mean stay of the lines evicted from the L1 data cache",
+     STAYS},
     {"l2-stay", NULL, "L2 stay", MODEL_ONLY, "Mean stay of the lines evicted from the L2 cache", STAYS},
     {"l1d-sequential", NULL, "L1D seq", MODEL_ONLY, "L1D misses on one line after the other", PATTERNS},
     {"l2-sequential", NULL, "L2 seq", MODEL_ONLY, "L2 misses on one line after the other", PATTERNS},
     {"l1d-strided", NULL, "L1D strided", MODEL_ONLY, "L1D misses a constant distance apart", PATTERNS},
     {"l2-strided", NULL, "L2 strided", MODEL_ONLY, "L2 misses a constant distance apart", PATTERNS},
-    {"page-faults", "faults", "Page faults", SOFTWARE(CONCEPT_ADDRESS, PAGE_FAULTS), "Page faults of any kind",
+    {"page-faults", "faults", "Page faults", SOFTWARE(CONCEPT_ADDRESS, PAGE_FAULTS),
+     "Page faults of any kind",
      "Most are the first touch of fresh memory. Each sample has the exact instruction and address."},
     {"minor-faults", NULL, "Minor faults", SOFTWARE(CONCEPT_ADDRESS, PAGE_FAULTS_MIN),
      "Page faults that needed no disk", "They map a page that is in memory already, or a fresh one."},
@@ -98,19 +103,19 @@ const Concept concepts[] = {
      "Times that a thread left its CPU", "Both sleeping and being preempted count."},
     {"cpu-migrations", "migrations", "Migrations", SOFTWARE(CONCEPT_IN_KERNEL, CPU_MIGRATIONS),
      "Times that a thread moved to another CPU", "It leaves its L1 and L2 contents behind."},
-    {"task-clock", NULL, "Task clock", SOFTWARE(CONCEPT_NANOSECONDS, TASK_CLOCK), "CPU time, under perf's name",
-     "It is the clock behind the column time."},
-    {"cpu-clock", NULL, "CPU clock", SOFTWARE(CONCEPT_NANOSECONDS, CPU_CLOCK), "CPU time by the CPU's own timer",
-     "For a process it agrees with time."},
+    {"task-clock", NULL, "Task clock", SOFTWARE(CONCEPT_NANOSECONDS, TASK_CLOCK),
+     "CPU time, under perf's name", "It is the clock behind the column time."},
+    {"cpu-clock", NULL, "CPU clock", SOFTWARE(CONCEPT_NANOSECONDS, CPU_CLOCK),
+     "CPU time by the CPU's own timer", "For a process it agrees with time."},
     {0},
 };
 
 const Concept *concept_named(const char *name)
 {
-    for (const Concept *concept = concepts; concept->name; concept++)
+    for (const Concept *concept = concepts; concept->name; concept ++)
         if (g_ascii_strcasecmp(name, concept->name) == 0 ||
             (concept->alias && g_ascii_strcasecmp(name, concept->alias) == 0))
-            return concept;
+    return concept;
     return NULL;
 }
 

@@ -76,7 +76,8 @@ static bool encode_with_pfm(const Machine *machine, const Pmu *pmu, const char *
     }
     /* The hybrid's large core borrows a server's table, which agrees on all but what lies off the core. */
     g_autofree char *spelled = g_strdelimit(g_ascii_strup(name, -1), ":", '.');
-    if (!pfm_find(machine_pfm_table(machine, pmu), name, &event) || (event.config1 && pmu->core && pmu->core->pmu))
+    if (!pfm_find(machine_pfm_table(machine, pmu), name, &event) ||
+        (event.config1 && pmu->core && pmu->core->pmu))
         return false;
     const CpuEvent *loads = core_portable_event(pmu->core, "loads");
     const uint64_t select = event.config & EVENT_SELECT;
@@ -125,9 +126,8 @@ static bool apply_terms(Counter *counter, const Machine *machine, Encoding *enco
         } else if (alias && strchr(alias, '=')) {
             if (!apply_terms(counter, machine, encoding, alias, error))
                 return false;
-        } else if (!terms_apply(encoding, *term) &&
-                   !(term == terms && counter_needs_pmu(counter, machine) &&
-                     encode_name(machine, pmu, *term, encoding))) {
+        } else if (!terms_apply(encoding, *term) && !(term == terms && counter_needs_pmu(counter, machine) &&
+                                                      encode_name(machine, pmu, *term, encoding))) {
             return error_set(error, ERROR_USAGE,
                              "%s has no field or event '%s', or its value does not fit; write for example "
                              "cpu/event=0xd1,umask=0x10,cmask=1,inv,edge/",
@@ -167,8 +167,10 @@ static void find_by_name(Counter *counter, const Machine *machine, const char *b
     const Concept *concept = counter->concept = concept_named(base);
     if (concept && concept->traits & CONCEPT_SOFTWARE) {
         counter->nanoseconds = concept->traits & CONCEPT_NANOSECONDS;
-        counter->encodings[counter->encoding_count++] = (Encoding){
-            .type = concept->type, .config = concept->config, .data_address = concept->traits & CONCEPT_ADDRESS};
+        counter->encodings[counter->encoding_count++] =
+            (Encoding){.type = concept->type,
+                       .config = concept->config,
+                       .data_address = concept->traits & CONCEPT_ADDRESS};
     }
     for (size_t i = 0; !(concept && concept->traits & CONCEPT_SOFTWARE) && i < machine->core_count; i++)
         counter->encoding_count +=
@@ -189,13 +191,14 @@ static bool use_ibs(Counter *counter, const Machine *machine, GError **error)
             counter->missed_level = level;
     const Pmu *ibs = machine_pmu(machine, "ibs_op");
     if (!counter->missed_level)
-        return error_set(error, ERROR_USAGE, ":ibs does not apply to %s; use it on l1d-miss, l2-miss or llc-miss",
-                         counter->name);
+        return error_set(error, ERROR_USAGE,
+                         ":ibs does not apply to %s; use it on l1d-miss, l2-miss or llc-miss", counter->name);
     if (!ibs)
         return error_fail(error, "this machine does not offer AMD's IBS; drop :ibs");
     /* Counting operations instead of cycles makes each sample stand for as many of them as its period. */
     counter->encoding_count = 1;
-    counter->encodings[0] = (Encoding){.pmu = ibs, .type = ibs->type, .data_address = true, .vendor_name = "ibs_op"};
+    counter->encodings[0] =
+        (Encoding){.pmu = ibs, .type = ibs->type, .data_address = true, .vendor_name = "ibs_op"};
     return terms_set(&counter->encodings[0], "cnt_ctl", 1) ||
            error_fail(error, "this CPU's IBS cannot count operations; drop :ibs");
 }
@@ -211,7 +214,10 @@ static bool apply_modifier(Counter *counter, const Machine *machine, const char 
             counter->encodings[i].precise |= counter->encodings[i].pmu && strchr(modifier, 'p');
         return true;
     }
-    const char *field = *modifier == 'c' ? "cmask" : *modifier == 'i' ? "inv" : *modifier == 'e' ? "edge" : "";
+    const char *field = *modifier == 'c'   ? "cmask"
+                        : *modifier == 'i' ? "inv"
+                        : *modifier == 'e' ? "edge"
+                                           : "";
     g_autofree char *term = g_strconcat(field, strchr(modifier, '='), NULL);
     for (size_t i = 0; i < counter->encoding_count; i++) {
         Encoding *encoding = &counter->encodings[i];

@@ -6,14 +6,19 @@
 #define A TRAIT_ADDRESS
 #define M TRAIT_MASKS
 
-#define END {0}
+#define END \
+    {       \
+        0   \
+    }
 
 static const char requests[] = "This core has no such event for retired loads, so it counts requests, wrong "
                                "paths included, and samples land near the load and not on it.";
-static const char code_requests[] = "Here it counts the requests for code that reach L2, prefetches included.";
+static const char code_requests[] =
+    "Here it counts the requests for code that reach L2, prefetches included.";
 static const char from_dram[] = "Here it counts the loads that DRAM served.";
-static const char latego[] = "Intel does not vouch for this event on EP and EN parts without a workaround that "
-                             "only root can apply, so doubt its count there.";
+static const char latego[] =
+    "Intel does not vouch for this event on EP and EN parts without a workaround that "
+    "only root can apply, so doubt its count there.";
 static const char fills[] = "On Zen it counts lines filled on demand, for stores as well as loads, before "
                             "retirement. Samples land near the access and not on it.";
 static const char any_access[] = "On Zen it counts stores and wrong paths too.";
@@ -179,8 +184,8 @@ static const CpuEvent zen2[] = {
     {"l2-miss",
      "ls_refills_from_sys.ls_mabresp_lcl_cache|ls_mabresp_lcl_dram|ls_mabresp_rmt_cache|ls_mabresp_rmt_dram",
      0x5a43, M, fills},
-    {"llc-miss", "ls_refills_from_sys.ls_mabresp_lcl_dram|ls_mabresp_rmt_cache|ls_mabresp_rmt_dram", 0x5843, M,
-     fills},
+    {"llc-miss", "ls_refills_from_sys.ls_mabresp_lcl_dram|ls_mabresp_rmt_cache|ls_mabresp_rmt_dram", 0x5843,
+     M, fills},
     {"l1i-miss", "l2_cache_req_stat.ic_access_in_l2", 0x764, 0, code_requests},
     {"l2-code-miss", "l2_cache_req_stat.ic_fill_miss", 0x164, 0, NULL},
     {"l2-code-hit", "l2_cache_req_stat.ic_fill_hit_s|ic_fill_hit_x", 0x664, M, NULL},
@@ -198,8 +203,9 @@ static const CpuEvent zen3[] = {
     {"l1d-miss",
      "ls_dmnd_fills_from_sys.lcl_l2|int_cache|ext_cache_local|mem_io_local|ext_cache_remote|mem_io_remote",
      0x5f43, M, fills},
-    {"l2-miss", "ls_dmnd_fills_from_sys.int_cache|ext_cache_local|mem_io_local|ext_cache_remote|mem_io_remote",
-     0x5e43, M, fills},
+    {"l2-miss",
+     "ls_dmnd_fills_from_sys.int_cache|ext_cache_local|mem_io_local|ext_cache_remote|mem_io_remote", 0x5e43,
+     M, fills},
     {"llc-miss", "ls_dmnd_fills_from_sys.ext_cache_local|mem_io_local|ext_cache_remote|mem_io_remote", 0x5c43,
      M, fills},
     {"l1i-miss", "ic_tag_hit_miss.instruction_cache_miss", 0x10000188e, 0, NULL},
@@ -241,12 +247,30 @@ static const CpuEvent zen5[] = {
 
 /* Latencies are for an L2 hit, an LLC hit, a snoop hit, a modified snoop hit and memory. Those of Sandy
  * Bridge-EP are from Intel's tuning guide. The others are round figures for the class of machine. */
-#define DESKTOP {14, 45, 70, 85, 250, false}
-#define SERVER {14, 70, 100, 110, 260, false}
-#define LARGE_SERVER {16, 100, 130, 150, 350, false}
-#define SMALL_CORE {19, 70, 90, 100, 280, false}
-#define RING_SERVER {12, 40, 88, 99, 210, false}
-#define CHIPLETS {13, 48, 80, 80, 330, false}
+#define DESKTOP                    \
+    {                              \
+        14, 45, 70, 85, 250, false \
+    }
+#define SERVER                       \
+    {                                \
+        14, 70, 100, 110, 260, false \
+    }
+#define LARGE_SERVER                  \
+    {                                 \
+        16, 100, 130, 150, 350, false \
+    }
+#define SMALL_CORE                  \
+    {                               \
+        19, 70, 90, 100, 280, false \
+    }
+#define RING_SERVER                \
+    {                              \
+        12, 40, 88, 99, 210, false \
+    }
+#define CHIPLETS                   \
+    {                              \
+        13, 48, 80, 80, 330, false \
+    }
 
 /* Counters: all retired-load events of Core 2 share one, and from Sandy Bridge to Haswell they cost half of
  * the four under Hyper-Threading. Later cores have eight, but those events fit only the first four. */

@@ -24,9 +24,11 @@ static void G_GNUC_PRINTF(2, 3) write_line(const Page *page, const char *format,
 
 static void write_encodings(const Page *page, const Machine *machine, const Counter *counter)
 {
-    for (const Encoding *encoding = counter->encodings; encoding < counter->encodings + counter->encoding_count; encoding++) {
+    for (const Encoding *encoding = counter->encodings;
+         encoding < counter->encodings + counter->encoding_count; encoding++) {
         if (!encoding->pmu) {
-            write_line(page, "The kernel counts it on any machine: software event 0x%" PRIx64 ".", encoding->config);
+            write_line(page, "The kernel counts it on any machine: software event 0x%" PRIx64 ".",
+                       encoding->config);
             continue;
         }
         const bool generic = encoding->type != encoding->pmu->type;
@@ -66,10 +68,11 @@ static void write_models(const Page *page, const Concept *concept)
     const bool misses = g_str_has_suffix(concept->name, "d-miss") || g_str_equal(concept->name, "l2-miss") ||
                         g_str_equal(concept->name, "llc-miss");
     if (concept->traits & (CONCEPT_MODELLED | CONCEPT_EXACT))
-        write_line(page, "%s is modelled by %s, and then marked ~.%s", concept->name, engines,
-                   misses ? " The model counts stores as well as loads, and has no prefetcher, so it counts more "
-                            "than a CPU's counter does."
-                          : "");
+        write_line(
+            page, "%s is modelled by %s, and then marked ~.%s", concept->name, engines,
+            misses ? " The model counts stores as well as loads, and has no prefetcher, so it counts more "
+                     "than a CPU's counter does."
+                   : "");
 }
 
 /* One line for each different event that the CPUs have for the name, with all the CPUs that share it. */
@@ -82,8 +85,8 @@ static void write_other_cpus(const Page *page, const char *heading, const char *
         Counter counter;
         if (!counter_find(&counter, machine, name, NULL) || !counter.encodings[0].vendor_name)
             continue;
-        g_autofree char *event =
-            g_strdup_printf("%s (0x%" PRIx64 ")", counter.encodings[0].vendor_name, counter.encodings[0].config);
+        g_autofree char *event = g_strdup_printf("%s (0x%" PRIx64 ")", counter.encodings[0].vendor_name,
+                                                 counter.encodings[0].config);
         guint at;
         if (g_ptr_array_find_with_equal_func(events, event, g_str_equal, &at)) {
             g_autofree char *before = users->pdata[at];

@@ -34,12 +34,16 @@ static void add(const Listing *listing, const char *name, const char *pmu, const
     g_ptr_array_add(listing->entries, entry);
 }
 
-static void add_encoding(const Listing *listing, const char *name, const Encoding *encoding, const char *summary)
+static void add_encoding(const Listing *listing, const char *name, const Encoding *encoding,
+                         const char *summary)
 {
     const bool hidden = encoding->pmu && listing->machine->counters_hidden;
     const char *event = encoding->vendor_name ? encoding->vendor_name : encoding->pmu ? "generic" : "";
-    add(listing, name, hidden ? "hidden" : encoding->pmu ? encoding->pmu->name : "software", event,
-        g_strdup_printf("0x%" PRIx64, encoding->config),
+    add(listing, name,
+        hidden          ? "hidden"
+        : encoding->pmu ? encoding->pmu->name
+                        : "software",
+        event, g_strdup_printf("0x%" PRIx64, encoding->config),
         g_strjoin(". ", summary ? summary : "", encoding->caveat, NULL));
 }
 
@@ -75,9 +79,11 @@ static void add_named(const Listing *listing, const char *name, const char *desc
     if (!g_hash_table_add(listing->seen, g_ascii_strdown(name, -1)) || concept_named(name) ||
         !counter_find(&counter, listing->machine, name, NULL))
         return;
-    for (const Encoding *encoding = counter.encodings; encoding < counter.encodings + counter.encoding_count; encoding++)
+    for (const Encoding *encoding = counter.encodings; encoding < counter.encodings + counter.encoding_count;
+         encoding++)
         if (encoding->pmu == listing->pmu)
-            add_encoding(listing, name, encoding, encoding->description ? encoding->description : description);
+            add_encoding(listing, name, encoding,
+                         encoding->description ? encoding->description : description);
 }
 
 static void add_vendor_event(void *visitor, const PfmEvent *event)
@@ -89,7 +95,8 @@ static void add_vendor_event(void *visitor, const PfmEvent *event)
 static void add_generic_event(void *visitor, const PfmEvent *event)
 {
     static const char *const capitals[] = {"L1", "LLC", "dTLB", "iTLB"};
-    if (strpbrk(event->name, "_.") || (event->type != PERF_TYPE_HARDWARE && event->type != PERF_TYPE_HW_CACHE))
+    if (strpbrk(event->name, "_.") ||
+        (event->type != PERF_TYPE_HARDWARE && event->type != PERF_TYPE_HW_CACHE))
         return;
     g_autofree char *name = g_ascii_strdown(event->name, -1);
     for (size_t i = 0; i < G_N_ELEMENTS(capitals); i++)
@@ -101,7 +108,7 @@ static void add_generic_event(void *visitor, const PfmEvent *event)
 GPtrArray *listing_new(const Machine *machine)
 {
     Listing listing = {.machine = machine, .entries = g_ptr_array_new_with_free_func(free_entry)};
-    for (const Concept *concept = concepts; concept->name; concept++)
+    for (const Concept *concept = concepts; concept->name; concept ++)
         add_concept(&listing, concept);
     for (listing.pmu = machine->cores; listing.pmu < machine->cores + machine->core_count; listing.pmu++) {
         g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -149,7 +149,8 @@ Machine *machine_read(const char *root)
     Machine *machine = machine_new();
     machine->root = g_strdup(root);
     read_cpu_info(machine, root);
-    for (size_t i = 0; i < G_N_ELEMENTS(core_names) && machine->core_count < G_N_ELEMENTS(machine->cores); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(core_names) && machine->core_count < G_N_ELEMENTS(machine->cores);
+         i++)
         if (read_pmu(&machine->cores[machine->core_count], root, core_names[i]))
             machine->cores[machine->core_count++].core = core_of(machine->cpu_id, core_names[i]);
     machine->counters_hidden = !machine->core_count;

@@ -31,7 +31,8 @@ static bool find_table(const char *name, pfm_pmu_info_t *info)
     for (pfm_pmu_t pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++) {
         *info = (pfm_pmu_info_t){.size = sizeof *info};
         if (pfm_get_pmu_info(pmu, info) == PFM_SUCCESS &&
-            (name ? g_str_equal(info->name, name) : info->is_present && info->is_dfl && info->type == PFM_PMU_TYPE_CORE))
+            (name ? g_str_equal(info->name, name)
+                  : info->is_present && info->is_dfl && info->type == PFM_PMU_TYPE_CORE))
             return true;
     }
     return false;
@@ -58,10 +59,12 @@ static bool encode(const char *table, const char *name, PfmEvent *event, pfm_eve
     pfm_perf_encode_arg_t argument = {.attr = &attr, .size = sizeof argument};
     *info = (pfm_event_info_t){.size = sizeof *info};
     if (strchr(name, ',') ||
-        pfm_get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &argument) != PFM_SUCCESS ||
+        pfm_get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &argument) !=
+            PFM_SUCCESS ||
         pfm_get_event_info(argument.idx, PFM_OS_NONE, info) != PFM_SUCCESS)
         return false;
-    *event = (PfmEvent){g_intern_string(name), info->desc, attr.type, attr.config, attr.config1, info->is_precise};
+    *event =
+        (PfmEvent){g_intern_string(name), info->desc, attr.type, attr.config, attr.config1, info->is_precise};
     return true;
 }
 

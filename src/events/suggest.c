@@ -50,8 +50,9 @@ bool suggest_substitute(const Machine *machine, const char *name, GError **error
     const char *cpu = machine_core_name(machine, machine->cores);
     const CpuEvent *event = nearest ? core_portable_event(machine->cores[0].core, nearest->name) : NULL;
     if (event)
-        return error_fail(error, "%s has no event %s; the nearest is -e %s (%s), and hotmiss explain says more",
-                          cpu, name, event->portable, event->vendor);
+        return error_fail(error,
+                          "%s has no event %s; the nearest is -e %s (%s), and hotmiss explain says more", cpu,
+                          name, event->portable, event->vendor);
     return error_fail(error, "%s has no event %s; hotmiss events lists those that it has", cpu, name);
 }
 
@@ -109,9 +110,10 @@ bool suggest_spelling(const Machine *machine, const char *name, GError **error)
         consider(&search, first);
     }
     if (!best->len)
-        return error_set(error, ERROR_USAGE, "no event is named '%s'; hotmiss events lists and searches them", name);
+        return error_set(error, ERROR_USAGE, "no event is named '%s'; hotmiss events lists and searches them",
+                         name);
     g_ptr_array_add(best, NULL);
     g_autofree char *names = g_strjoinv(" or ", (char **)best->pdata);
-    return error_set(error, ERROR_USAGE, "no event is named '%s'; did you mean %s? hotmiss events lists them", name,
-                     names);
+    return error_set(error, ERROR_USAGE, "no event is named '%s'; did you mean %s? hotmiss events lists them",
+                     name, names);
 }

@@ -6,9 +6,11 @@
 static char *usual_format(const char *field)
 {
     static const char *const formats[][2] = {
-        {"event", "config:0-7,32-35"}, {"umask", "config:8-15"},        {"edge", "config:18"},
-        {"any", "config:21"},          {"inv", "config:23"},            {"cmask", "config:24-31"},
-        {"ldlat", "config1:0-15"},     {"offcore_rsp", "config1:0-63"}, {"frontend", "config1:0-23"},
+        {"event", "config:0-7,32-35"}, {"umask", "config:8-15"},
+        {"edge", "config:18"},         {"any", "config:21"},
+        {"inv", "config:23"},          {"cmask", "config:24-31"},
+        {"ldlat", "config1:0-15"},     {"offcore_rsp", "config1:0-63"},
+        {"frontend", "config1:0-23"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (g_str_equal(formats[i][0], field))
@@ -34,7 +36,8 @@ bool terms_set(Encoding *encoding, const char *field, uint64_t value)
     if (!encoding->pmu || !*field)
         return false;
     g_autofree char *file = g_strconcat("format/", field, NULL);
-    g_autofree char *format = encoding->pmu->folder ? pmu_attribute(encoding->pmu, file) : usual_format(field);
+    g_autofree char *format =
+        encoding->pmu->folder ? pmu_attribute(encoding->pmu, file) : usual_format(field);
     g_auto(GStrv) parts = g_strsplit(format ? format : "", ":", 2);
     g_autoptr(GArray) bits = parts[0] && parts[1] ? cpu_list_parse(parts[1]) : NULL; /* the same notation */
     word = bits ? config_word(encoding, parts[0]) : NULL;

@@ -86,13 +86,15 @@ char *access_explain_refusal(int refusal)
         return g_strdup_printf("kernel.perf_event_paranoid is %ld, which forbids sampling; run "
                                "'sudo sysctl kernel.perf_event_paranoid=2', or run hotmiss as root",
                                paranoid);
-    return g_strdup_printf("perf_event_open fails (%s); allow it in this machine's SELinux or AppArmor policy",
-                           g_strerror(refusal));
+    return g_strdup_printf(
+        "perf_event_open fails (%s); allow it in this machine's SELinux or AppArmor policy",
+        g_strerror(refusal));
 }
 
 char *access_explain_whole_cpu(void)
 {
-    return g_strdup_printf("kernel.perf_event_paranoid is %ld, which forbids sampling whole CPUs; run hotmiss "
-                           "as root, or run 'sudo sysctl kernel.perf_event_paranoid=0'",
-                           access_setting("perf_event_paranoid", 2));
+    return g_strdup_printf(
+        "kernel.perf_event_paranoid is %ld, which forbids sampling whole CPUs; run hotmiss "
+        "as root, or run 'sudo sysctl kernel.perf_event_paranoid=0'",
+        access_setting("perf_event_paranoid", 2));
 }

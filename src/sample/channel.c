@@ -132,10 +132,14 @@ GArray *channels_plan(const SamplingPlan *plan, uint32_t stack_bytes)
             add_event(channels, plan, &plan->events[i], stack_bytes);
         has_ibs |= ibs;
     }
-    /* Tracking needs a channel that is always on. Hardware events give way to each other, and to the
-     * watchdog, so a software event is also the only clock to scale them by. */
+    /* Tracking needs a channel that is always on. Hardware events give way to each other,
+     * so a software event is also the only clock to scale them by. One that was asked for alone
+     * does without. */
     const Channel *first = &g_array_index(channels, Channel, 0);
-    const bool first_always_runs = !first->pmu && !plan->delayed && (!plan->stacks || plan->one_stack_size);
+    const bool alone =
+        channels->len == 1 && !plan->stacks && is_sampled(first->event) && !(first->pmu && first->pmu->cpus);
+    const bool first_always_runs =
+        (!first->pmu || alone) && !plan->delayed && (!plan->stacks || plan->one_stack_size);
     if (!first_always_runs) {
         Channel tracker = {.attr = common_attributes(plan)};
         tracker.attr.type = PERF_TYPE_SOFTWARE;
@@ -151,10 +155,38 @@ int channel_open(Channel *channel, pid_t tid, int cpu, EventOpener open_event)
 {
     for (;;) {
         const int fd = open_event(&channel->attr, tid, cpu);
-        if (fd >= 0 || !channel->attr.precise_ip || (errno != EOPNOTSUPP && errno != EINVAL && errno != ENOENT))
+        if (fd >= 0 || !channel->attr.precise_ip ||
+            (errno != EOPNOTSUPP && errno != EINVAL && errno != ENOENT))
             return fd;
         channel->attr.precise_ip--;
     }
+}
+
+Reading channels_reading(const GArray *channels, const ChannelValues *sums, const SampledEvent *event,
+                         uint64_t before_start_ns)
+{
+    /* An event that is bound to one CPU counts as enabled wherever its thread runs, so the sum of those
+     * times is no whole. The time that the tracking channel ran is, unless it is a lone hardware event. */
+    uint64_t whole_ns = sums[0].running_ns - MIN(before_start_ns, sums[0].running_ns);
+    const bool ibs = event->counter.missed_level;
+    bool counts_more = ibs; /* than the event: all operations, or the idle time of whole CPUs */
+    ChannelValues total = {0};
+    for (guint i = 0; i < channels->len; i++) {
+        const Channel *channel = &g_array_index(channels, Channel, i);
+        if (channel->event == event || (ibs && channel->event && channel->event->counter.missed_level)) {
+            total.count += sums[i].count;
+            total.running_ns += sums[i].running_ns;
+            counts_more |= channel->attr.exclude_idle;
+        }
+    }
+    if (g_array_index(channels, Channel, 0).pmu && !total.running_ns)
+        whole_ns = 1; /* it never had a counter, which is not to have counted nothing */
+    /* Reading and switching take a moment, which is no multiplexing. */
+    const bool shared = event->counter.encodings[0].pmu && total.running_ns < whole_ns - whole_ns / 200;
+    Reading reading = {.event = event->event, .count = counts_more ? 0 : total.count};
+    reading.enabled_ns = counts_more ? 0 : whole_ns;
+    reading.running_ns = shared && !counts_more ? total.running_ns : reading.enabled_ns;
+    return reading;
 }
 
 ServedFrom channel_served_from(uint64_t data_source)
@@ -180,8 +212,8 @@ ServedFrom channel_served_from(uint64_t data_source)
         return SERVED_MEMORY;
     }
     /* Before Linux 6.5, IBS filled in only the older field. */
-    if (source.mem_lvl & (PERF_MEM_LVL_LOC_RAM | PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2 |
-                          PERF_MEM_LVL_REM_CCE2))
+    if (source.mem_lvl &
+        (PERF_MEM_LVL_LOC_RAM | PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2 | PERF_MEM_LVL_REM_CCE2))
         return SERVED_MEMORY;
     if (source.mem_lvl & (PERF_MEM_LVL_L3 | PERF_MEM_LVL_REM_CCE1))
         return SERVED_LLC;

@@ -14,7 +14,7 @@ static const uint8_t perf_register[REGISTER_COUNT] = {
     PERF_REG_X86_R15, PERF_REG_X86_IP,
 };
 
-#define TRAILER_FIELDS                                                                       \
+#define TRAILER_FIELDS                                                                               \
     (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | \
      PERF_SAMPLE_IDENTIFIER)
 
@@ -93,7 +93,8 @@ uint64_t decode_event_id(const struct perf_event_attr *attr, const struct perf_e
 static void skip_counter_values(ByteReader *reader, uint64_t format)
 {
     const uint64_t members = format & PERF_FORMAT_GROUP ? bytes_number(reader, 8) : 1;
-    bytes_take(reader, count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)), 8);
+    bytes_take(reader, count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)),
+               8);
     bytes_take(reader, members, 8 * (1 + count_bits(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST))));
 }
 
@@ -133,7 +134,9 @@ static void take_sample(ByteReader *reader, const struct perf_event_attr *attr, 
     record->time_ns = take_word_if(reader, type & PERF_SAMPLE_TIME);
     sample->data_address = take_word_if(reader, type & PERF_SAMPLE_ADDR);
     bytes_take(reader, count_bits(type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)), 8);
-    sample->period = type & PERF_SAMPLE_PERIOD ? bytes_number(reader, 8) : attr->freq ? 1 : attr->sample_period;
+    sample->period = type & PERF_SAMPLE_PERIOD ? bytes_number(reader, 8)
+                     : attr->freq              ? 1
+                                               : attr->sample_period;
     scratch->counter_values = type & PERF_SAMPLE_READ ? (const void *)reader->at : NULL;
     if (type & PERF_SAMPLE_READ)
         skip_counter_values(reader, attr->read_format);
@@ -156,7 +159,8 @@ static void take_sample(ByteReader *reader, const struct perf_event_attr *attr, 
     scratch->data_source = take_word_if(reader, type & PERF_SAMPLE_DATA_SRC);
 }
 
-static void take_file_identity(ByteReader *reader, uint16_t misc, MappingRecord *mapping, DecodeScratch *scratch)
+static void take_file_identity(ByteReader *reader, uint16_t misc, MappingRecord *mapping,
+                               DecodeScratch *scratch)
 {
     if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
         const size_t length = bytes_number(reader, 4) & 0xff;

@@ -53,10 +53,11 @@ static int explain_open(const Descriptors *set, const Channel *channel, pid_t ti
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
     if (cause == EMFILE || cause == ENFILE)
-        (void)error_fail(error,
-                         "sampling needs %u file descriptors for each thread, and the limit of %ju is used up; "
-                         "raise the hard limit (ulimit -Hn), or sample whole CPUs with -a",
-                         set->channels->len * set->cpus->len, (uintmax_t)files.rlim_cur);
+        (void)error_fail(
+            error,
+            "sampling needs %u file descriptors for each thread, and the limit of %ju is used up; "
+            "raise the hard limit (ulimit -Hn), or sample whole CPUs with -a",
+            set->channels->len * set->cpus->len, (uintmax_t)files.rlim_cur);
     else if (cause == ESRCH)
         (void)error_fail(error, "process %d has ended; pick one that runs", tid);
     else if ((cause == EACCES || cause == EPERM) && tid > 0 && access_try_process(tid) != 0)
@@ -67,7 +68,8 @@ static int explain_open(const Descriptors *set, const Channel *channel, pid_t ti
     else if (cause == EACCES || cause == EPERM)
         (void)error_fail(error, "no permission to open the event %s; run hotmiss as root", name);
     else
-        (void)error_fail(error, "the kernel cannot %s %s on this machine (%s); hotmiss events lists what it can",
+        (void)error_fail(error,
+                         "the kernel cannot %s %s on this machine (%s); hotmiss events lists what it can",
                          channel->attr.sample_period ? "sample" : "count", name, g_strerror(cause));
     return cause;
 }
@@ -77,7 +79,8 @@ static int map_rings(Descriptors *set, GError **error)
 {
     for (;; set->ring_bytes /= 2) {
         guint mapped = 0;
-        while (mapped < set->cpus->len && ring_map(&set->rings[mapped], set->ring_fds[mapped], set->ring_bytes))
+        while (mapped < set->cpus->len &&
+               ring_map(&set->rings[mapped], set->ring_fds[mapped], set->ring_bytes))
             mapped++;
         if (mapped == set->cpus->len)
             return 0;

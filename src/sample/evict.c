@@ -14,7 +14,8 @@ enum {
 /* The CPUs that share this one's last-level cache, as the kernel lists them. */
 static char *last_level_sharers(int cpu)
 {
-    g_autofree char *path = g_strdup_printf("/sys/devices/system/cpu/cpu%d/cache/index3/shared_cpu_list", cpu);
+    g_autofree char *path =
+        g_strdup_printf("/sys/devices/system/cpu/cpu%d/cache/index3/shared_cpu_list", cpu);
     char *text;
     return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
 }
@@ -31,9 +32,10 @@ static void sweep(const volatile char *buffer, size_t bytes, size_t step)
 static gpointer visit_cpus(gpointer data)
 {
     const CacheGeometry *geometry = data;
-    const size_t own_bytes = TIMES_CACHE_SIZE * (size_t)(geometry->l2.bytes ? geometry->l2.bytes : ASSUMED_L2_BYTES);
-    const size_t all_bytes =
-        own_bytes + TIMES_CACHE_SIZE * (size_t)(geometry->llc.bytes ? geometry->llc.bytes : ASSUMED_LLC_BYTES);
+    const size_t own_bytes =
+        TIMES_CACHE_SIZE * (size_t)(geometry->l2.bytes ? geometry->l2.bytes : ASSUMED_L2_BYTES);
+    const size_t all_bytes = own_bytes + TIMES_CACHE_SIZE * (size_t)(geometry->llc.bytes ? geometry->llc.bytes
+                                                                                         : ASSUMED_LLC_BYTES);
     g_autofree char *buffer = memset(g_malloc(all_bytes), 1, all_bytes); /* or all pages would be one */
     g_autoptr(GHashTable) swept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     cpu_set_t allowed, one;
@@ -44,7 +46,8 @@ static gpointer visit_cpus(gpointer data)
         for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
             CPU_ZERO(&one);
             CPU_SET(cpu, &one);
-            if (CPU_ISSET(cpu, &allowed) && (!shared || g_hash_table_add(swept, last_level_sharers((int)cpu))) &&
+            if (CPU_ISSET(cpu, &allowed) &&
+                (!shared || g_hash_table_add(swept, last_level_sharers((int)cpu))) &&
                 sched_setaffinity(0, sizeof one, &one) == 0)
                 sweep(buffer, shared ? all_bytes : own_bytes, own_bytes);
         }

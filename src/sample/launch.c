@@ -32,8 +32,8 @@ struct Launch {
     pid_t child; /* the waiter, or the ancestor above it */
     bool child_is_waiter;
     pid_t pid;
-    int start[2];    /* the command sends its pid, gets a byte when it may exec, and sends errno if that fails */
-    int end[2];      /* the waiter sends the wait status */
+    int start[2]; /* the command sends its pid, gets a byte when it may exec, and sends errno if that fails */
+    int end[2];   /* the waiter sends the wait status */
 };
 
 static struct {
@@ -85,8 +85,8 @@ bool launch_check_command(const char *name, GError **error)
     g_autofree char *path = g_find_program_in_path(name);
     if (path)
         return true;
-    return explain_exec(name, strchr(name, '/') && (access(name, F_OK) == 0 || errno == EACCES) ? EACCES : ENOENT,
-                        error);
+    return explain_exec(
+        name, strchr(name, '/') && (access(name, F_OK) == 0 || errno == EACCES) ? EACCES : ENOENT, error);
 }
 
 static bool send_number(int fd, int number)
@@ -247,9 +247,9 @@ Launch *launch_prepare(const LaunchConfig *config, GError **error)
                        .start = {-1, -1},
                        .end = {-1, -1}};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, launch->start) != 0 ||
-        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, launch->end) != 0 ||
-        !fork_child(launch, config)) {
-        (void)error_fail(error, "cannot start %s: %s; check ulimit -n and -u", launch->name, g_strerror(errno));
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, launch->end) != 0 || !fork_child(launch, config)) {
+        (void)error_fail(error, "cannot start %s: %s; check ulimit -n and -u", launch->name,
+                         g_strerror(errno));
         return NULL;
     }
     if (!receive_number(launch->start[OURS], &launch->pid, 0)) {

@@ -64,7 +64,8 @@ GArray *process_families(const pid_t *pids, size_t count)
     for (size_t i = 0; i < count; i++)
         add_once(family, seen, pids[i]);
     for (guint next = 0; next < family->len; next++) {
-        const GArray *own = g_hash_table_lookup(children, GINT_TO_POINTER(g_array_index(family, pid_t, next)));
+        const GArray *own =
+            g_hash_table_lookup(children, GINT_TO_POINTER(g_array_index(family, pid_t, next)));
         for (guint i = 0; own && i < own->len; i++)
             add_once(family, seen, g_array_index(own, pid_t, i));
     }

@@ -40,7 +40,8 @@ void record_queue_free(RecordQueue *queue)
     if (!queue)
         return;
     record_queue_release(queue, UINT64_MAX);
-    for (GList *link; (link = g_queue_pop_head_link(&queue->taken)) || (link = g_queue_pop_head_link(&queue->ready));)
+    for (GList *link;
+         (link = g_queue_pop_head_link(&queue->taken)) || (link = g_queue_pop_head_link(&queue->ready));)
         g_free(link->data);
     g_ptr_array_unref(queue->held);
     g_cond_clear(&queue->changed);

@@ -13,7 +13,7 @@
 #include "sample/process.h"
 
 enum {
-    RING_BYTES = 2 << 20,
+    RING_BYTES = 4 << 20,
     SMALL_RING_BYTES = 512 << 10, /* what the kernel grants any user for each CPU */
     ALL_RINGS_BYTES = 64 << 20,
     LEAST_SAMPLES_IN_RING = 6,
@@ -26,18 +26,14 @@ struct Sampler {
     SamplingPlan plan;
     RecordSink sink;
     Descriptors set;
-    struct pollfd *polled; /* one for each ring, then the caller's two */
+    struct pollfd *polled;  /* one for each ring, then the caller's two */
     guint *polled_position; /* in set.open */
-    GHashTable *followed;  /* while attaching: threads that have the events, opened or inherited */
+    GHashTable *followed;   /* while attaching: threads that have the events, opened or inherited */
     bool on;
     bool switch_again;
     uint32_t stack_bytes;
     atomic_uint_least64_t clock_at_start_ns, ring_lost, hardware_lost, throttles;
 };
-
-typedef struct {
-    uint64_t count, running_ns, lost;
-} Values;
 
 static const Channel *channel_at(const Sampler *sampler, guint position)
 {
@@ -151,7 +147,8 @@ static bool attach(Sampler *sampler, const GArray *pids, GError **error)
         g_autoptr(GArray) family = process_families((const pid_t *)pids->data, pids->len);
         opened = 0;
         for (guint i = 0; attached && i < family->len; i++)
-            attached = attach_process(sampler, g_array_index(family, pid_t, i), i < pids->len, &opened, error);
+            attached =
+                attach_process(sampler, g_array_index(family, pid_t, i), i < pids->len, &opened, error);
     }
     sampler->followed = NULL;
     if (attached && !sampler->set.open->len)
@@ -240,9 +237,10 @@ Sampler *sampler_open(const SamplerConfig *config, GError **error)
     descriptors_init(&sampler->set, channels_plan(&sampler->plan, sampler->stack_bytes), config->cpus,
                      ring_bytes);
     const TargetKind target = config->plan.target;
-    if (target == TARGET_MACHINE    ? !open_whole_cpus(sampler, error)
-        : target == TARGET_ATTACHED ? !attach(sampler, config->pids, error)
-                                    : descriptors_add_thread(&sampler->set, g_array_index(config->pids, pid_t, 0), error) != 0)
+    if (target == TARGET_MACHINE ? !open_whole_cpus(sampler, error)
+        : target == TARGET_ATTACHED
+            ? !attach(sampler, config->pids, error)
+            : descriptors_add_thread(&sampler->set, g_array_index(config->pids, pid_t, 0), error) != 0)
         return NULL;
     sampler->polled = g_new0(struct pollfd, config->cpus->len + 2);
     sampler->polled_position = g_new0(guint, config->cpus->len);
@@ -274,19 +272,19 @@ bool sampler_wait(Sampler *sampler, int fd, int other_fd, int timeout_ms)
     return sampler->polled[rings].revents || sampler->polled[rings + 1].revents;
 }
 
-static Values read_values(int fd)
+static ChannelValues read_values(int fd)
 {
-    Values values = {0};
-    return read(fd, &values, sizeof values) > 0 ? values : (Values){0};
+    ChannelValues values = {0};
+    return read(fd, &values, sizeof values) > 0 ? values : (ChannelValues){0};
 }
 
 /* The sums for each channel. */
-static Values *read_channels(const Sampler *sampler)
+static ChannelValues *read_channels(const Sampler *sampler)
 {
-    Values *sums = g_new0(Values, sampler->set.channels->len);
+    ChannelValues *sums = g_new0(ChannelValues, sampler->set.channels->len);
     for (guint i = 0; i < sampler->set.open->len; i++) {
         const Descriptor *descriptor = &g_array_index(sampler->set.open, Descriptor, i);
-        const Values values = read_values(descriptor->fd);
+        const ChannelValues values = read_values(descriptor->fd);
         sums[descriptor->channel].count += values.count;
         sums[descriptor->channel].running_ns += values.running_ns;
         sums[descriptor->channel].lost += values.lost;
@@ -297,7 +295,7 @@ static Values *read_channels(const Sampler *sampler)
 void sampler_switch(Sampler *sampler, bool on)
 {
     if (on) {
-        g_autofree Values *sums = read_channels(sampler);
+        g_autofree ChannelValues *sums = read_channels(sampler);
         sampler->clock_at_start_ns = sums[0].running_ns;
     }
     sampler->on = on;
@@ -319,28 +317,12 @@ void sampler_want_stack_bytes(Sampler *sampler, size_t bytes)
 
 SamplerLosses sampler_totals(const Sampler *sampler, Reading *readings)
 {
-    g_autofree Values *sums = read_channels(sampler);
-    /* An event that is bound to one CPU counts as enabled wherever its thread runs. The time that the
-     * tracking channel ran is the true whole. */
-    const uint64_t whole_ns = sums[0].running_ns - MIN(sampler->clock_at_start_ns, sums[0].running_ns);
+    g_autofree ChannelValues *sums = read_channels(sampler);
     for (size_t i = 0; i < sampler->plan.event_count; i++) {
-        const SampledEvent *event = &sampler->plan.events[i];
-        const bool ibs = event->counter.missed_level;
-        Values total = {0};
-        for (guint position = 0; position < sampler->set.channels->len; position++) {
-            const SampledEvent *owner = channel_at(sampler, position)->event;
-            if (owner == event || (ibs && owner && owner->counter.missed_level)) {
-                total.count += sums[position].count;
-                total.running_ns += sums[position].running_ns;
-            }
-        }
-        /* Reading and switching take a moment, which is no multiplexing. */
-        const bool shared = event->counter.encodings[0].pmu && total.running_ns < whole_ns - whole_ns / 200;
-        /* IBS counts all instructions, and the clock of a whole CPU its idle time too. */
-        const bool counts_more = ibs || (event->counter.nanoseconds && sampler->plan.target == TARGET_MACHINE);
-        readings[i].count = counts_more ? 0 : total.count;
-        readings[i].enabled_ns = counts_more && !shared ? 0 : whole_ns;
-        readings[i].running_ns = shared ? total.running_ns : readings[i].enabled_ns;
+        const RunId run = readings[i].run;
+        readings[i] = channels_reading(sampler->set.channels, sums, &sampler->plan.events[i],
+                                       sampler->clock_at_start_ns);
+        readings[i].run = run;
     }
     /* The ring reports a loss only before the next record that fits, so the last may show only here. */
     uint64_t lost = 0;

@@ -28,27 +28,31 @@ enum {
 static pthread_barrier_t start;
 static uint64_t work_ns;
 
-__attribute__((always_inline)) static inline void count_until(clockid_t clock, uint64_t ns)
-{
-    const uint64_t end_ns = ns ? clock_read_ns(clock) + ns : UINT64_MAX;
-    while (clock_read_ns(clock) < end_ns)
-        for (volatile int step = 0; step < 50000; step++) {
-        }
-}
+/* A macro, so that the time is the calling function's own. */
+#define COUNT_FOR(clock, ns)                                                      \
+    for (const uint64_t end_ns = (ns) ? clock_read_ns(clock) + (ns) : UINT64_MAX; \
+         clock_read_ns(clock) < end_ns;)                                          \
+        for (volatile int step = 0; step < 50000; step++)
 
 __attribute__((noipa)) static void spin(void)
 {
-    count_until(CLOCK_THREAD_CPUTIME_ID, work_ns);
+    COUNT_FOR(CLOCK_THREAD_CPUTIME_ID, work_ns)
+    {
+    }
 }
 
 __attribute__((noipa)) static void early(void)
 {
-    count_until(CLOCK_MONOTONIC, work_ns);
+    COUNT_FOR(CLOCK_MONOTONIC, work_ns)
+    {
+    }
 }
 
 __attribute__((noipa)) static void late(void)
 {
-    count_until(CLOCK_THREAD_CPUTIME_ID, 2 * work_ns);
+    COUNT_FOR(CLOCK_THREAD_CPUTIME_ID, 2 * work_ns)
+    {
+    }
 }
 
 __attribute__((noipa)) static void touch(size_t pages)
@@ -72,7 +76,8 @@ static void walk(const char *path)
 {
     const int fd = open(path, O_RDONLY);
     const size_t lines = (size_t)lseek(fd, 0, SEEK_END) / LINE_BYTES;
-    const volatile unsigned char *bytes = mmap(NULL, lines * LINE_BYTES, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0);
+    const volatile unsigned char *bytes =
+        mmap(NULL, lines * LINE_BYTES, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0);
     const uint64_t start_ns = clock_now_ns();
     for (size_t step = 0, line = 0; step < lines; step++)
         line = (line * 1664525 + 1013904223 + bytes[line * LINE_BYTES]) & (lines - 1);
