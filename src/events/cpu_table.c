@@ -98,6 +98,7 @@ static const CpuEvent ivy_bridge[] = {
     {"l2-miss", "MEM_LOAD_UOPS_RETIRED.L2_MISS", 0x10d1, P, NULL},
     {"llc-miss", "MEM_LOAD_UOPS_RETIRED.LLC_MISS", 0x20d1, P, NULL},
     {"stall-l1d", "CYCLE_ACTIVITY.STALLS_L1D_PENDING", 0xc000ca3, 0, NULL},
+    {"", "DTLB_LOAD_MISSES.WALK_DURATION", 0x8408, 0, NULL},
     END,
 };
 

@@ -53,12 +53,11 @@ const char *core_name(const Core *core)
     return g_intern_string(first);
 }
 
-static const CpuEvent *find_portable(const GPtrArray *events, const char *portable)
+static gboolean takes_place_of(gconstpointer own, gconstpointer shared)
 {
-    for (guint i = 0; *portable && i < events->len; i++)
-        if (g_str_equal(((const CpuEvent *)events->pdata[i])->portable, portable))
-            return events->pdata[i];
-    return NULL;
+    const CpuEvent *first = own, *second = shared;
+    return *second->portable ? g_str_equal(first->portable, second->portable)
+                             : g_str_equal(first->vendor, second->vendor);
 }
 
 GPtrArray *core_events(const Core *core)
@@ -66,7 +65,7 @@ GPtrArray *core_events(const Core *core)
     GPtrArray *events = g_ptr_array_new();
     for (; core; core = core->like ? core_named(core->like) : NULL)
         for (const CpuEvent *event = core->events; event && event->portable; event++)
-            if (!find_portable(events, event->portable))
+            if (!g_ptr_array_find_with_equal_func(events, event, takes_place_of, NULL))
                 g_ptr_array_add(events, (gpointer)event);
     return events;
 }
@@ -74,7 +73,9 @@ GPtrArray *core_events(const Core *core)
 const CpuEvent *core_portable_event(const Core *core, const char *portable)
 {
     g_autoptr(GPtrArray) events = core_events(core);
-    return find_portable(events, portable);
+    const CpuEvent wanted = {.portable = portable};
+    guint at;
+    return g_ptr_array_find_with_equal_func(events, &wanted, takes_place_of, &at) ? events->pdata[at] : NULL;
 }
 
 static char fold(char character)

@@ -30,7 +30,7 @@ static uint64_t work_ns;
 
 /* A macro, so that the time is the calling function's own. */
 #define COUNT_FOR(clock, ns)                                                      \
-    for (const uint64_t end_ns = (ns) ? clock_read_ns(clock) + (ns) : UINT64_MAX; \
+    for (const uint64_t end_ns = (ns) > 0 ? clock_read_ns(clock) + (ns) : UINT64_MAX; \
          clock_read_ns(clock) < end_ns;)                                          \
         for (volatile int step = 0; step < 50000; step++)
 
