@@ -13,4 +13,4 @@ void hot_code_free(HotCode *hot);
 void hot_code_place(HotCode *hot, LocationId location, Routine *routine);
 
 /* Looks at what has been observed since the last call. Takes the profile's lock. */
-void hot_code_keep(HotCode *hot);
+void hot_code_keep(HotCode *hot, bool last);

@@ -11,8 +11,8 @@ typedef struct Routine {
     GBytes *code;    /* only of generated code, which has no file to be read from */
     LoopNest *nest;  /* NULL until needed */
     LoopId *loops;   /* for each loop of the nest, its row or 0 */
-    bool kept;       /* in the profile */
-    GArray *waiting; /* of LocationId: where it was seen running, until it is hot */
+    bool kept;       /* its code, in the profile */
+    GArray *waiting; /* of LocationId: those whose source files have not been kept */
 } Routine;
 
 Routine *routine_new(Image *image, uint64_t start, uint64_t end, FunctionId function);

@@ -8,6 +8,7 @@
 #include "symbols/debuginfod.h"
 
 #define KEEP_EVERY_NS (250 * NS_PER_MS)
+#define KEEP_INTERVALS_PER_COST 200
 #define DOWNLOAD_PATIENCE_US (10 * G_USEC_PER_SEC) /* once the run is over */
 
 /* The locations of one image that await their details. Its DWARF is read on another thread, since that can
@@ -44,7 +45,7 @@ struct Details {
     GPtrArray *all_routines;
     FlowDecoder *decoder;
     HotCode *hot;
-    uint64_t kept_ns;
+    uint64_t keep_next_ns;
     GThreadPool *reader, *downloader;
     GAsyncQueue *read;
     unsigned readings;
@@ -217,9 +218,11 @@ bool details_refine(Details *details, uint64_t deadline_ns)
         if (clock_now_ns() >= deadline_ns)
             return false;
     }
-    if (clock_now_ns() >= details->kept_ns + KEEP_EVERY_NS) {
-        hot_code_keep(details->hot);
-        details->kept_ns = clock_now_ns();
+    if (clock_now_ns() >= details->keep_next_ns) {
+        const uint64_t began_ns = clock_now_ns();
+        hot_code_keep(details->hot, false);
+        details->keep_next_ns =
+            began_ns + MAX(KEEP_EVERY_NS, KEEP_INTERVALS_PER_COST * (clock_now_ns() - began_ns));
     }
     return true;
 }
@@ -233,6 +236,7 @@ void details_finish(Details *details)
         else
             details->cancelled = true;
     }
-    details->kept_ns = 0;
+    details->keep_next_ns = UINT64_MAX;
     details_refine(details, UINT64_MAX);
+    hot_code_keep(details->hot, true);
 }

@@ -3,33 +3,41 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Shares of any event. Code that is only warm is kept as far as a budget allows, hottest first. */
+#define HOT_SHARE 0.02
+#define WARM_SHARE 0.002
+
 enum {
-    HOT_SHARE = 500, /* a routine is hot with one part in this many of any event */
+    WARM_CODE_BYTES = 128 << 10,
+    WARM_CODE_BYTES_PER_MS = 8,
+    TELLING_ROWS = 4, /* fewer are chance, while the run goes on */
     MOST_FILE_BYTES = 16 << 20,
     MOST_KEPT_BYTES = 64 << 20,
 };
 
 typedef struct {
-    uint32_t owner; /* a location; 0 for the event's total */
+    LocationId location; /* 0 for the event's total */
     EventId event;
 
-    uint64_t value;
+    uint64_t value, rows;
 } Tally;
 
 typedef struct {
     Routine *routine;
     uint64_t event;
 
-    uint64_t value;
-} RoutineTally;
+    double share;
+    uint64_t rows;
+} Candidate;
 
 struct HotCode {
     Profile *profile;
     GPtrArray *routines; /* by LocationId */
-    uint32_t observations_seen, window_counts_seen;
+    uint32_t observations_seen, window_counts_seen, latest_ms;
+    uint64_t coarsenings;
     RowSet tallies;
     RowSet files_tried; /* of the keys of SourceFile */
-    size_t kept_bytes;
+    size_t kept_bytes, code_bytes;
 };
 
 HotCode *hot_code_new(Profile *profile)
@@ -59,24 +67,35 @@ void hot_code_place(HotCode *hot, LocationId location, Routine *routine)
     g_array_append_val(routine->waiting, location);
 }
 
-static uint64_t *tally_of(HotCode *hot, LocationId location, EventId event)
+static Tally *tally_of(HotCode *hot, LocationId location, EventId event)
 {
-    return &((Tally *)row_set_at(&hot->tallies, row_set_add(&hot->tallies, &(Tally){location, event, 0})))
-                ->value;
+    return row_set_at(&hot->tallies,
+                      row_set_add(&hot->tallies, &(Tally){.location = location, .event = event}));
 }
 
 static void count(HotCode *hot, StackId stack, EventId event, uint64_t value)
 {
-    *tally_of(hot, profile_stack(hot->profile, stack)->location, event) += value;
-    *tally_of(hot, 0, event) += value;
+    const Event *details = profile_event(hot->profile, event);
+    if (details->internal || details->detail || details->per)
+        return;
+    Tally *tally = tally_of(hot, profile_stack(hot->profile, stack)->location, event);
+    tally->value += value;
+    tally->rows++;
+    tally_of(hot, 0, event)->value += value;
 }
 
 static void count_news(HotCode *hot)
 {
     Profile *profile = hot->profile;
     profile_lock(profile);
+    if (hot->coarsenings != profile->coarsenings) { /* rows have been merged */
+        hot->coarsenings = profile->coarsenings;
+        hot->observations_seen = hot->window_counts_seen = 1;
+        row_set_clear(&hot->tallies);
+    }
     for (; hot->observations_seen < profile_end(profile, TABLE_OBSERVATIONS); hot->observations_seen++) {
         const Observation *row = profile_observation(profile, hot->observations_seen);
+        hot->latest_ms = row->time_ms;
         count(hot, row->stack, row->event, row->value);
     }
     for (; hot->window_counts_seen < profile_end(profile, TABLE_WINDOW_COUNTS); hot->window_counts_seen++) {
@@ -128,20 +147,25 @@ static void keep_source(HotCode *hot, const Image *image, StringId file)
     }
 }
 
-static void keep_routine(HotCode *hot, Routine *routine)
+static void keep_code(HotCode *hot, Routine *routine)
 {
-    if ((routine->kept && routine->waiting->len == 0) || hot->kept_bytes > MOST_KEPT_BYTES)
-        return;
-    Profile *profile = hot->profile;
-    g_autoptr(GBytes) code = routine->kept ? NULL : routine_code(routine);
-    const size_t length = code ? g_bytes_get_size(code) : 0;
+    g_autoptr(GBytes) code = routine_code(routine);
+    const size_t length = g_bytes_get_size(code);
     routine->kept = true;
+    if (length == 0)
+        return;
     hot->kept_bytes += length;
+    hot->code_bytes += length;
+    profile_lock(hot->profile);
+    const StringId bytes = profile_intern_bytes(hot->profile, g_bytes_get_data(code, NULL), length);
+    profile_put_code(hot->profile, &(Code){routine->start, routine->image->module, routine->function, bytes});
+    profile_unlock(hot->profile);
+}
+
+static void keep_sources(HotCode *hot, Routine *routine)
+{
+    Profile *profile = hot->profile;
     profile_lock(profile);
-    if (length > 0)
-        profile_put_code(profile,
-                         &(Code){routine->start, routine->image->module, routine->function,
-                                 profile_intern_bytes(profile, g_bytes_get_data(code, NULL), length)});
     for (guint i = 0; i < routine->waiting->len; i++)
         for (FrameId frame = profile_location(profile, g_array_index(routine->waiting, LocationId, i))->frame;
              frame; frame = profile_frame(profile, frame)->inlined_into)
@@ -150,20 +174,47 @@ static void keep_routine(HotCode *hot, Routine *routine)
     g_array_set_size(routine->waiting, 0);
 }
 
-void hot_code_keep(HotCode *hot)
+static int compare_hottest_first(gconstpointer first, gconstpointer second)
 {
-    count_news(hot);
+    const Candidate *a = first, *b = second;
+    return (a->share < b->share) - (a->share > b->share);
+}
+
+static GArray *find_candidates(HotCode *hot, uint64_t least_rows)
+{
     RowSet sums;
-    row_set_init(&sums, sizeof(RoutineTally), offsetof(RoutineTally, value));
+    row_set_init(&sums, sizeof(Candidate), offsetof(Candidate, share));
     for (uint32_t i = 1; i < hot->tallies.count; i++) {
         const Tally tally = *(const Tally *)row_set_at(&hot->tallies, i);
-        Routine *routine = tally.owner < hot->routines->len ? hot->routines->pdata[tally.owner] : NULL;
-        if (!routine || (routine->kept && routine->waiting->len == 0))
+        Routine *routine = tally.location < hot->routines->len ? hot->routines->pdata[tally.location] : NULL;
+        if (!routine || tally.value == 0 || (routine->kept && routine->waiting->len == 0))
             continue;
-        RoutineTally *sum = row_set_at(&sums, row_set_add(&sums, &(RoutineTally){routine, tally.event, 0}));
-        sum->value += tally.value;
-        if (routine->kept || sum->value > *tally_of(hot, 0, tally.event) / HOT_SHARE)
-            keep_routine(hot, routine);
+        Candidate *sum = row_set_at(&sums, row_set_add(&sums, &(Candidate){routine, tally.event, 0, 0}));
+        sum->share += (double)tally.value / (double)tally_of(hot, 0, tally.event)->value;
+        sum->rows += tally.rows;
+    }
+    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    for (uint32_t i = 1; i < sums.count; i++) {
+        const Candidate *sum = row_set_at(&sums, i);
+        if (sum->routine->kept || (sum->share >= WARM_SHARE && sum->rows >= least_rows))
+            g_array_append_vals(candidates, sum, 1);
     }
     row_set_deinit(&sums);
+    g_array_sort(candidates, compare_hottest_first);
+    return candidates;
+}
+
+void hot_code_keep(HotCode *hot, bool last)
+{
+    count_news(hot);
+    g_autoptr(GArray) candidates = find_candidates(hot, last ? 1 : TELLING_ROWS);
+    const size_t budget = WARM_CODE_BYTES + (size_t)WARM_CODE_BYTES_PER_MS * hot->latest_ms;
+    for (guint i = 0; i < candidates->len && hot->kept_bytes < MOST_KEPT_BYTES; i++) {
+        const Candidate *candidate = &g_array_index(candidates, Candidate, i);
+        Routine *routine = candidate->routine;
+        if (!routine->kept &&
+            (candidate->share >= HOT_SHARE || hot->code_bytes + (routine->end - routine->start) <= budget))
+            keep_code(hot, routine);
+        keep_sources(hot, routine);
+    }
 }

@@ -103,6 +103,7 @@ objects() {
     for kind in loop mixed tree strings; do
         echo "  $kind: $(compare 5 "${record[*]}" "${record[*]} --objects" ./allocate $kind)%"
     done
+    echo "  python3 on malloc: $(PYTHONMALLOC=malloc compare 5 "${record[*]}" "${record[*]} --objects" /usr/bin/python3 table.py)%"
 }
 
 tasks() {

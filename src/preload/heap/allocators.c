@@ -12,14 +12,16 @@
     X(malloc)                                                                                                \
     X(free)                                                                                                  \
     X(calloc)                                                                                                \
-    X(realloc) X(reallocarray) X(aligned_alloc) X(memalign) X(posix_memalign) X(valloc) X(pvalloc) X(strdup) \
-        X(strndup) X(mmap) X(mmap64) X(munmap) X(mremap)
-#define OPERATORS_NEW(X)                                                   \
-    X(_Znwm)                                                               \
-    X(_Znam)                                                               \
-    X(_ZnwmRKSt9nothrow_t)                                                 \
-    X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t) \
-        X(_ZnwmSt11align_val_tRKSt9nothrow_t) X(_ZnamSt11align_val_tRKSt9nothrow_t)
+    X(realloc)                                                                                               \
+    X(reallocarray) X(aligned_alloc) X(memalign) X(posix_memalign) X(valloc) X(pvalloc) X(strdup) X(strndup) \
+        X(mmap) X(mmap64) X(munmap) X(mremap)
+#define OPERATORS_NEW(X)                                                                  \
+    X(_Znwm)                                                                              \
+    X(_Znam)                                                                              \
+    X(_ZnwmRKSt9nothrow_t)                                                                \
+    X(_ZnamRKSt9nothrow_t)                                                                \
+    X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t) X(_ZnwmSt11align_val_tRKSt9nothrow_t) \
+        X(_ZnamSt11align_val_tRKSt9nothrow_t)
 
 #define DECLARE_NEXT(function) static void *next_##function;
 C_FUNCTIONS(DECLARE_NEXT)
@@ -90,7 +92,7 @@ EXPORTED void *malloc(size_t size)
 
 EXPORTED void free(void *ptr)
 {
-    if (RARELY(*large_mark(ptr) || !next_free))
+    if (RARELY(may_be_large(ptr) || !next_free))
         free_slowly(ptr);
     else
         ((__typeof__(&free))next_free)(ptr);

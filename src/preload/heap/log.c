@@ -9,7 +9,7 @@
 
 EXPORTED HeapLog hotmiss_heap_log = {.magic = HEAP_LOG_MAGIC};
 __thread ThreadLog thread_log;
-bool large_marks[LARGE_MARKS];
+uint64_t large_marks[LARGE_MARKS / 64];
 
 static pthread_key_t ring_key;
 static bool has_key;
@@ -56,7 +56,9 @@ void log_slowly(HeapEntry entry)
     }
     if (heap_entry_bytes(entry) >= HEAP_LARGE_BYTES) {
         const uint64_t start = heap_entry_address(entry.block);
-        *large_mark((const void *)start) = true;
+        if (!may_be_large((const void *)start))
+            __atomic_fetch_or(&large_marks[large_mark(start) / 64], UINT64_C(1) << large_mark(start) % 64,
+                              __ATOMIC_RELAXED);
         for (HeapEntry *recent = thread_log.recent; recent < thread_log.recent + RECENT_ENTRIES; recent++)
             if (heap_entry_address(recent->block) - start < heap_entry_bytes(entry))
                 recent->block = 0;

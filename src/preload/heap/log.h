@@ -25,14 +25,19 @@ typedef struct {
 
 extern HIDDEN __attribute__((tls_model("initial-exec"))) __thread ThreadLog thread_log;
 /* Set where a large block has ever started, so that most releases need no entry. */
-extern HIDDEN bool large_marks[LARGE_MARKS];
+extern HIDDEN uint64_t large_marks[LARGE_MARKS / 64];
 
 HIDDEN void log_slowly(HeapEntry entry);
 
-static inline bool *large_mark(const void *block)
+static inline uint32_t large_mark(uint64_t address)
 {
-    const uint64_t address = (uint64_t)block;
-    return &large_marks[(uint32_t)address * UINT32_C(0x9e3779b1) / (UINT32_MAX / LARGE_MARKS + 1)];
+    return (uint32_t)address * UINT32_C(0x9e3779b1) / (UINT32_MAX / LARGE_MARKS + 1);
+}
+
+static inline bool may_be_large(const void *block)
+{
+    const uint32_t mark = large_mark((uint64_t)block);
+    return large_marks[mark / 64] >> mark % 64 & 1;
 }
 
 static inline void log_append(HeapRing *ring, HeapEntry entry)
@@ -71,6 +76,6 @@ static inline void *log_allocation(void *block, size_t bytes, uint64_t site)
 
 static inline void log_release(const void *block)
 {
-    if (RARELY(*large_mark(block)))
+    if (RARELY(may_be_large(block)))
         log_slowly(heap_entry((uint64_t)block, 0, 0));
 }
