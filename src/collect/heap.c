@@ -169,7 +169,7 @@ static gpointer read_logs(gpointer data)
 {
     HeapReader *reader = data;
     for (; !reader->stopping; g_usleep(READ_EVERY_US)) {
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
+        G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
         for (guint i = 0; i < reader->heaps->len; i++) {
             read_log(reader->heaps->pdata[i]);
             apply_until(reader->heaps->pdata[i], clock_now_ns() - WAITING_NS);
@@ -214,7 +214,7 @@ Heap *heap_new(HeapReader *reader, pid_t pid, uint64_t log_address)
     row_set_init(&heap->sites, sizeof(Site), offsetof(Site, large_bytes));
     heap->owners = owner_map_new();
     heap->large_blocks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
     g_ptr_array_add(reader->heaps, heap);
     return heap;
 }
@@ -241,14 +241,14 @@ void heap_release(Heap *heap)
 {
     if (!heap)
         return;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&heap->reader->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&heap->reader->lock);
     g_ptr_array_remove_fast(heap->reader->heaps, heap);
     g_rc_box_release_full(heap, heap_clear);
 }
 
 HeapSite heap_site_at(Heap *heap, uint64_t address, uint64_t time_ns)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&heap->reader->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&heap->reader->lock);
     if (heap->read_ns < time_ns)
         read_log(heap);
     for (; heap; heap = heap->parent) {

@@ -87,10 +87,9 @@ static int open_below(int root, const char *path)
 static int open_below_as(int root, const char *path, const Rights *rights)
 {
     const int count = getgroups(0, NULL);
-    g_autofree gid_t *groups = g_new(gid_t, (size_t)count + 1);
-    if (getgroups(count, groups) != count)
-        return -1;
-    const bool regrouped = syscall(SYS_setgroups, rights->group_count, rights->groups) == 0;
+    gid_t *groups = g_new(gid_t, (size_t)count + 1);
+    const bool regrouped =
+        getgroups(count, groups) == count && syscall(SYS_setgroups, rights->group_count, rights->groups) == 0;
     const gid_t gid = (gid_t)setfsgid(rights->gid);
     const uid_t uid = (uid_t)setfsuid(rights->uid);
     const int descriptor = (uid_t)setfsuid(rights->uid) == rights->uid ? open_below(root, path) : -1;
@@ -98,6 +97,7 @@ static int open_below_as(int root, const char *path, const Rights *rights)
     setfsgid(gid);
     if (regrouped)
         syscall(SYS_setgroups, count, groups);
+    g_free(groups);
     return descriptor;
 }
 

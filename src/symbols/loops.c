@@ -205,13 +205,15 @@ LoopNest *loop_nest_new(FlowDecoder *decoder, const void *code, size_t length, u
     nest->loops = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(MachineLoop)), 1);
     nest->blocks = g_array_new(FALSE, FALSE, sizeof(LoopBlock));
     const uint32_t size = length <= LOOPS_MOST_BYTES ? (uint32_t)length : 0;
-    g_autofree Byte *bytes = g_new0(Byte, size + 1);
+    Byte *bytes = g_new0(Byte, size + 1);
     const uint32_t most_blocks = mark_blocks(decoder, code, size, bytes);
-    if (most_blocks == 0)
+    if (most_blocks == 0) {
+        g_free(bytes);
         return nest;
+    }
 
-    g_autofree Node *nodes = g_new0(Node, most_blocks + 1);
-    g_autofree uint32_t *node_at = g_new(uint32_t, size);
+    Node *nodes = g_new0(Node, most_blocks + 1);
+    uint32_t *node_at = g_new(uint32_t, size);
     g_autoptr(GArray) cases = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GArray) headers = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(uint32_t)), 1);
@@ -220,6 +222,9 @@ LoopNest *loop_nest_new(FlowDecoder *decoder, const void *code, size_t length, u
     link_nodes(&graph, code, bytes, size, node_at);
     find_loops(&graph);
     describe_loops(&graph, nest);
+    g_free(node_at);
+    g_free(nodes);
+    g_free(bytes);
     return nest;
 }
 

@@ -93,7 +93,6 @@ __attribute__((noinline)) static void realign_and_grow(size_t bytes)
 
 static void on_signal(G_GNUC_UNUSED int number)
 {
-    // NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): raised synchronously
     realign_and_grow(100);
 }
 
@@ -112,7 +111,7 @@ TEST(crosses_signals_and_realigned_frames)
 {
     self = start();
     copy_bytes = 1 << 20;
-    signal(SIGUSR1, on_signal);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
     raise(SIGUSR1);
     assert_string_equal(function_above(unwound, 1), "realign_and_grow");
     stop(self);
