@@ -66,27 +66,40 @@ void column_pack(Hms__Column *column, uint64_t *values, size_t count)
     }
 }
 
+/* Adds a plane that has a byte for every row, and returns how many of them go on. */
+static size_t add_full_plane(const uint8_t *restrict bytes, unsigned plane, uint64_t *restrict values,
+                             size_t count)
+{
+    uint32_t going_on = 0;
+    for (size_t i = 0; i < count; i++)
+        going_on += bytes[i] / GOES_ON;
+    for (size_t i = 0; i < count; i++)
+        values[i] |= (uint64_t)(bytes[i] % GOES_ON) << plane * PLANE_BITS;
+    return going_on;
+}
+
 static bool read_planes(ProtobufCBinaryData planes, uint64_t *values, size_t count)
 {
-    if (planes.len < count)
-        return false;
-    g_autofree uint32_t *going_on = g_malloc_n(count + 1, sizeof *going_on);
     const uint8_t *at = planes.data, *end = at + planes.len;
-    size_t left = 0;
-    for (uint32_t i = 0; i < count; i++, at++) {
-        const uint8_t byte = *at;
-        values[i] = byte % GOES_ON;
-        going_on[left] = i;
-        left += byte / GOES_ON;
-    }
-    for (unsigned plane = 1; plane < MOST_PLANES && left > 0 && left <= (size_t)(end - at); plane++) {
+    size_t left = count;
+    unsigned plane = 0;
+    for (; left == count && plane < MOST_PLANES && left <= (size_t)(end - at); at += count)
+        left = add_full_plane(at, plane++, values, count);
+    if (left == 0 || left == count)
+        return left == 0 && at == end;
+
+    g_autofree uint32_t *rows = g_malloc_n(left + 1, sizeof *rows);
+    const uint8_t *last_full = at - count;
+    for (uint32_t row = 0, found = 0; row < count; found += last_full[row++] / GOES_ON)
+        rows[found] = row;
+    for (; left > 0 && plane < MOST_PLANES && left <= (size_t)(end - at); plane++) {
         count = left;
         left = 0;
-        for (size_t i = 0; i < count; i++, at++) {
-            const uint8_t byte = *at;
-            const uint32_t row = going_on[i];
+        for (size_t i = 0; i < count; i++) {
+            const uint8_t byte = *at++;
+            const uint32_t row = rows[i];
             values[row] |= (uint64_t)(byte % GOES_ON) << plane * PLANE_BITS;
-            going_on[left] = row;
+            rows[left] = row;
             left += byte / GOES_ON;
         }
     }
@@ -95,10 +108,9 @@ static bool read_planes(ProtobufCBinaryData planes, uint64_t *values, size_t cou
 
 bool column_unpack(const Hms__Column *column, uint64_t *values, size_t count)
 {
-    if (!column) {
-        memset(values, 0, count * sizeof *values);
+    memset(values, 0, count * sizeof *values);
+    if (!column || count == 0)
         return true;
-    }
     if (!read_planes(column->planes, values, count))
         return false;
     uint64_t base = 0;

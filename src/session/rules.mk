@@ -9,3 +9,5 @@ $(BUILD)/generated/%.pb-c.o: $(BUILD)/generated/%.pb-c.c
 
 GENERATED += $(BUILD)/generated/session.pb-c.h
 OBJECTS += $(BUILD)/generated/session.pb-c.o
+
+$(BUILD)/src/session/column.o: CFLAGS += -ftree-vectorize
