@@ -6,10 +6,14 @@ enum {
     MAX_REVISABLE_DEPTH = 16
 };
 
+typedef struct {
+    GArray *ids;  /* the profile's, by the session's; NULL for a table that nothing refers to */
+    bool differs; /* the first session read into a profile keeps its ids */
+} IdMap;
+
 struct Decoder {
     Profile *profile;
-    /* Of uint32_t, by the session's id: the profile's id. NULL for a table that nothing refers to. */
-    GArray *ids[REFERS_TO_STRING + 1];
+    IdMap maps[REFERS_TO_STRING + 1];
     GArray *depths[TABLE_COUNT]; /* of uint32_t, by the session's id, for tables whose rows nest */
     GHashTable *counted_windows;
     GArray *values; /* of uint64_t: the column at hand */
@@ -22,6 +26,12 @@ static void start_list(GArray **list)
         *list = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(uint32_t)), 1);
 }
 
+static void map_next(IdMap *map, uint32_t id)
+{
+    map->differs |= id != map->ids->len;
+    g_array_append_val(map->ids, id);
+}
+
 Decoder *decoder_new(Profile *profile)
 {
     Decoder *decoder = g_new(Decoder, 1);
@@ -31,10 +41,10 @@ Decoder *decoder_new(Profile *profile)
                          .rows = g_byte_array_new()};
     for (TableKind table = 0; table < TABLE_COUNT; table++) {
         if (profile_schema[table].key_size > 0)
-            start_list(&decoder->ids[table]);
+            start_list(&decoder->maps[table].ids);
         for (const FieldSchema *field = profile_schema[table].fields; field->name; field++) {
             if (field->refers_to != REFERS_TO_NOTHING)
-                start_list(&decoder->ids[field->refers_to]);
+                start_list(&decoder->maps[field->refers_to].ids);
             if (field->refers_to == table)
                 start_list(&decoder->depths[table]);
         }
@@ -45,7 +55,7 @@ Decoder *decoder_new(Profile *profile)
 void decoder_free(Decoder *decoder)
 {
     for (TableKind table = 0; table <= REFERS_TO_STRING; table++)
-        g_clear_pointer(&decoder->ids[table], g_array_unref);
+        g_clear_pointer(&decoder->maps[table].ids, g_array_unref);
     for (TableKind table = 0; table < TABLE_COUNT; table++)
         g_clear_pointer(&decoder->depths[table], g_array_unref);
     g_hash_table_unref(decoder->counted_windows);
@@ -56,12 +66,12 @@ void decoder_free(Decoder *decoder)
 
 RunId decoder_last_run(const Decoder *decoder)
 {
-    const GArray *runs = decoder->ids[TABLE_RUNS];
+    const GArray *runs = decoder->maps[TABLE_RUNS].ids;
     return g_array_index(runs, RunId, runs->len - 1);
 }
 
 /* Valid until the next call; NULL if the column has another length. */
-static const uint64_t *unpack(Decoder *decoder, const Hms__Column *column, uint32_t count)
+static uint64_t *unpack(Decoder *decoder, const Hms__Column *column, uint32_t count)
 {
     uint64_t *values = (void *)g_array_set_size(decoder->values, count + 1)->data;
     return column_unpack(column, values, count) ? values : NULL;
@@ -76,7 +86,7 @@ static bool add_strings(Decoder *decoder, const Hms__Piece *piece, GError **erro
             return error_fail(error, "its strings do not fit their lengths");
         const StringId id =
             lengths[i] ? profile_intern_bytes(decoder->profile, piece->strings.data + at, lengths[i]) : 0;
-        g_array_append_val(decoder->ids[REFERS_TO_STRING], id);
+        map_next(&decoder->maps[REFERS_TO_STRING], id);
     }
     return true;
 }
@@ -91,34 +101,43 @@ static bool refuse_field(const TableSchema *schema, const FieldSchema *field, GE
     return error_fail(error, "%s.%s has an impossible value", schema->name, field->name);
 }
 
-/* Checks values and stores them in rows, as the profile's ids if `ids` is given. */
-static inline __attribute__((always_inline)) bool store_sized(FieldSchema field, uint8_t size,
-                                                              const GArray *ids, const uint64_t *values,
-                                                              uint32_t count, char *rows, size_t row_size)
+static inline __attribute__((always_inline)) void store_sized(FieldSchema field, uint8_t size,
+                                                              const uint64_t *values, uint32_t count,
+                                                              char *rows, size_t row_size)
 {
     field.size = size;
-    const uint64_t largest = largest_value(&field), least = field.required, end = ids ? ids->len : 0;
-    const uint32_t *map = ids ? (const void *)ids->data : NULL;
-    for (uint32_t i = 0; i < count; i++) {
-        uint64_t value = values[i];
-        if (map && (value < least || value >= end))
-            return false;
-        value = map ? map[value] : value;
-        if (value > largest)
-            return false;
-        field_set(&field, rows + i * row_size, value);
-    }
-    return true;
+    for (uint32_t i = 0; i < count; i++)
+        field_set(&field, rows + i * row_size, values[i]);
 }
 
-static bool store(const FieldSchema *field, const GArray *ids, const uint64_t *values, uint32_t count,
-                  char *rows, size_t row_size)
+static bool all_within(const uint64_t *values, uint32_t count, uint64_t least, uint64_t most)
 {
+    uint64_t furthest = 0;
+    for (uint32_t i = 0; i < count; i++)
+        furthest = MAX(furthest, values[i] - least);
+    return least <= most && furthest <= most - least;
+}
+
+/* Checks values and stores them in rows, as the profile's ids if `map` is given. */
+static bool store(const FieldSchema *field, const IdMap *map, uint64_t *values, uint32_t count, char *rows,
+                  size_t row_size)
+{
+    const uint64_t largest = largest_value(field);
+    if (map && !all_within(values, count, field->required, map->ids->len - 1))
+        return false;
+    for (uint32_t i = 0; map && map->differs && i < count; i++)
+        values[i] = g_array_index(map->ids, uint32_t, values[i]);
+    if (largest < (map ? UINT32_MAX : UINT64_MAX) && !all_within(values, count, 0, largest))
+        return false;
     if (field->size == sizeof(uint32_t))
-        return store_sized(*field, sizeof(uint32_t), ids, values, count, rows, row_size);
-    if (field->size == sizeof(uint16_t))
-        return store_sized(*field, sizeof(uint16_t), ids, values, count, rows, row_size);
-    return store_sized(*field, field->size, ids, values, count, rows, row_size);
+        store_sized(*field, sizeof(uint32_t), values, count, rows, row_size);
+    else if (field->size == sizeof(uint16_t))
+        store_sized(*field, sizeof(uint16_t), values, count, rows, row_size);
+    else if (field->size == sizeof(uint64_t))
+        store_sized(*field, sizeof(uint64_t), values, count, rows, row_size);
+    else
+        store_sized(*field, field->size, values, count, rows, row_size);
+    return true;
 }
 
 static const Hms__Column *find_column(const Hms__Block *block, const char *field)
@@ -137,9 +156,9 @@ static bool fill_rows(Decoder *decoder, TableKind table, const Hms__Block *block
         if (block->revised_ids && field->offset < schema->key_size)
             continue;
         const bool mapped = field->refers_to != REFERS_TO_NOTHING && field->refers_to != table;
-        const uint64_t *values = unpack(decoder, find_column(block, field->name), block->row_count);
-        if (!values || !store(field, mapped ? decoder->ids[field->refers_to] : NULL, values, block->row_count,
-                              rows, schema->row_size))
+        uint64_t *values = unpack(decoder, find_column(block, field->name), block->row_count);
+        if (!values || !store(field, mapped ? &decoder->maps[field->refers_to] : NULL, values,
+                              block->row_count, rows, schema->row_size))
             return refuse_field(schema, field, error);
     }
     return true;
@@ -164,7 +183,7 @@ static bool link_within_table(Decoder *decoder, TableKind table, bool revised, v
         if (field->refers_to != table || (revised && field->offset < schema->key_size))
             continue;
         const uint64_t parent = field_get(field, row);
-        if (!store(field, decoder->ids[table], &parent, 1, row, 0) ||
+        if (!store(field, &decoder->maps[table], &(uint64_t){parent}, 1, row, 0) ||
             (field_may_refer_ahead(table, field) &&
              !chain_ends(&decoder->profile->tables[table], field, row)))
             return refuse_field(schema, field, error);
@@ -189,7 +208,7 @@ static bool add_keyed_rows(Decoder *decoder, TableKind table, const Hms__Block *
 {
     Profile *profile = decoder->profile;
     const TableSchema *schema = &profile_schema[table];
-    GArray *ids = decoder->ids[table];
+    const GArray *ids = decoder->maps[table].ids;
     const size_t bytes = block->row_count * schema->row_size;
     char *rows = memset(g_byte_array_set_size(decoder->rows, (guint)bytes)->data, 0, bytes);
     if (!fill_rows(decoder, table, block, rows, error))
@@ -212,7 +231,7 @@ static bool add_keyed_rows(Decoder *decoder, TableKind table, const Hms__Block *
             return false;
         const uint32_t id = profile_put(profile, table, row);
         if (!revised)
-            g_array_append_val(ids, id);
+            map_next(&decoder->maps[table], id);
     }
     return true;
 }
@@ -238,8 +257,8 @@ static bool add_listed_rows(Decoder *decoder, TableKind table, const Hms__Block 
         set->count = first;
         return false;
     }
-    for (uint32_t id = first; decoder->ids[table] && id < set->count; id++)
-        g_array_append_val(decoder->ids[table], id);
+    for (uint32_t id = first; decoder->maps[table].ids && id < set->count; id++)
+        map_next(&decoder->maps[table], id);
     decoder->profile->version++;
     return true;
 }
