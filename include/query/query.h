@@ -104,8 +104,12 @@ Rows query_children(Query *query, const Row *row, Grouping grouping);
 const Row *query_function_row(Query *query, FunctionId function);
 
 const RowKey *row_key(const Row *row);
-/* What else there is to say of the row, such as "sim.c:10-14, AVX2" or "heap, 8M, irregular, exceeds L2"; may
- * be empty. Needs the lock. */
+/* These three need the lock, and are "" where there is nothing to say. */
+/* "sequential", "strided" or "irregular": how most of the row's modelled misses follow each other. */
+const char *row_access_pattern(const Query *query, const Row *row);
+/* "yes" or "no", for an object of known size. */
+const char *row_fits_l2(const Query *query, const Row *row);
+/* Words to show beside the name, such as "AVX2, sim.c" or "8.0 MiB, irregular, exceeds L2, heap". */
 char *row_describe(const Query *query, const Row *row);
 /* For a row BY_STACK, the names of its functions, innermost first. Needs the lock. */
 GPtrArray *row_stack(const Query *query, const Row *row);

@@ -15,7 +15,8 @@ typedef enum {
     FIELD_TID,
     FIELD_BYTES,
     FIELD_ADDRESS,
-    FIELD_DESCRIPTION,
+    FIELD_PATTERN,
+    FIELD_FITS,
     FIELD_STACK,
 } Field;
 
@@ -47,7 +48,8 @@ static const struct {
     {BY_OBJECT, FIELD_NAME, "object"},
     {BY_OBJECT, FIELD_DETAIL, "kind"},
     {BY_OBJECT, FIELD_BYTES, "bytes"},
-    {BY_OBJECT, FIELD_DESCRIPTION, "description"},
+    {BY_OBJECT, FIELD_PATTERN, "pattern"},
+    {BY_OBJECT, FIELD_FITS, "fits l2"},
     {BY_HOST, FIELD_NAME, "host"},
     {BY_INSTRUCTION, FIELD_ADDRESS, "instruction"},
     {BY_INSTRUCTION, FIELD_NAME, "function"},
@@ -89,8 +91,8 @@ static char *make_key_text(const Report *report, const Pair *pair, Field field)
     const Query *query = comparison_query(report->comparison, side);
     if (field == FIELD_ADDRESS)
         return g_strdup_printf("0x%" PRIx64, pair->key->address);
-    if (field == FIELD_DESCRIPTION)
-        return row_describe(query, pair->rows[side]);
+    if (field != FIELD_STACK)
+        return g_strdup((field == FIELD_PATTERN ? row_access_pattern : row_fits_l2)(query, pair->rows[side]));
     g_autoptr(GPtrArray) names = row_stack(query, pair->rows[side]);
     GString *stack = g_string_new(NULL);
     for (guint i = names->len; i-- > 0;)

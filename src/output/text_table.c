@@ -152,7 +152,7 @@ static void choose_widths(TextTable *table, GString *dropped)
         column->width = MAX(column->width, title_width);
         if (room && column->alignment == TEXT_LEFT)
             column->width = MIN(column->width, CLAMP(room / 4, NARROW_LEFT_WIDTH, LEFT_WIDTH_LIMIT) +
-                                                   (column->dispensable ? 0 : room / 8));
+                                                   (column->dispensable ? 0 : room / 5));
     }
     while (room && table_width(table, LEAST_NAME_WIDTH) > room && drop_columns(table, dropped))
         continue;

@@ -127,10 +127,20 @@ bool choose_order(const Comparison *comparison, const char *text, SortOrder *ord
     return true;
 }
 
+/* strcasestr() takes longer to set up than to search a short name. */
+static bool holds(const char *whole, const char *text, size_t length)
+{
+    for (; *whole; whole++)
+        if (((*whole ^ *text) & ~('a' ^ 'A')) == 0 && g_ascii_strncasecmp(whole, text, length) == 0)
+            return true;
+    return false;
+}
+
 bool row_matches(const RowKey *key, const char *text)
 {
-    return !text || strcasestr(key->name, text) || strcasestr(key->module, text) ||
-           strcasestr(key->file, text);
+    const size_t length = text ? strlen(text) : 0;
+    return length == 0 || holds(key->name, text, length) || holds(key->module, text, length) ||
+           holds(key->file, text, length);
 }
 
 char **shorten_row_names(const char *const *names, size_t count, size_t width)

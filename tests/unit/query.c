@@ -211,6 +211,27 @@ TEST(tasks_nest_and_objects_have_no_time)
     assert_misses(query, row_named(query, function_named(query, "main"), BY_OBJECT, "grid"), 0, 2);
 }
 
+TEST(an_object_is_described_by_its_size_and_how_it_is_accessed)
+{
+    START(s);
+    const char *const names[] = {"table", "column", "stream"};
+    const uint64_t sequential[] = {10, 10, 90}, strided[] = {10, 80, 0}, bytes[] = {8 << 20, 512 << 10, 0};
+    const char *const wanted[] = {"8.0 MiB, irregular, exceeds L2, global",
+                                  "512.0 KiB, strided, fits L2, global", "sequential, global"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        synthetic_object(&s, names[i], bytes[i]);
+        synthetic_count(&s, "main", "l1d-miss", SOURCE_MODELLED, 100);
+        synthetic_count(&s, "main", "l1d-sequential", SOURCE_MODELLED, sequential[i]);
+        synthetic_count(&s, "main", "l1d-strided", SOURCE_MODELLED, strided[i]);
+    }
+    g_autoptr(Query) query = query_new(profile, NULL, NULL, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *words =
+            row_describe(query, row_named(query, query_root(query), BY_OBJECT, names[i]));
+        assert_string_equal(words, wanted[i]);
+    }
+}
+
 TEST(an_outer_loop_totals_its_inner_ones)
 {
     START(s);
@@ -342,6 +363,7 @@ int main(void)
         cmocka_unit_test(windows_stand_for_the_time_around_them),
         cmocka_unit_test(an_event_both_measured_and_modelled_has_two_columns),
         cmocka_unit_test(tasks_nest_and_objects_have_no_time),
+        cmocka_unit_test(an_object_is_described_by_its_size_and_how_it_is_accessed),
         cmocka_unit_test(an_outer_loop_totals_its_inner_ones),
         cmocka_unit_test(a_scope_narrows_what_counts),
         cmocka_unit_test(a_query_ignores_what_is_recorded_after_it),
