@@ -16,16 +16,53 @@ typedef struct {
     bool physical; /* a conflict that random placement does not cure */
 } CacheMiss;
 
-typedef struct CacheModel CacheModel;
+enum {
+    CACHE_SHORTCUTS = 2048
+};
+
+/* A line that is known to be in a first-level cache, and when it was last used. */
+typedef struct {
+    uint64_t line, used;
+} CacheShortcut;
+
+/* All that most accesses need, in the open so that they can be inlined. */
+typedef struct {
+    uint64_t accesses; /* of data */
+    uint64_t fetches;
+    CacheShortcut data[CACHE_SHORTCUTS], code[CACHE_SHORTCUTS];
+    struct CacheLevels *levels;
+} CacheModel;
 
 CacheModel *cache_model_new(const CacheGeometry *geometry);
 void cache_model_free(CacheModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CacheModel, cache_model_free)
 
+unsigned cache_model_search(CacheModel *model, uint64_t line, CacheMiss misses[LEVEL_COUNT]);
+void cache_model_search_code(CacheModel *model, uint64_t line);
+
+static inline bool cache_shortcut_taken(CacheShortcut *shortcuts, uint64_t line, uint64_t now)
+{
+    CacheShortcut *shortcut = &shortcuts[line % CACHE_SHORTCUTS];
+    if (G_UNLIKELY(shortcut->line != line))
+        return false;
+    shortcut->used = now;
+    return true;
+}
+
 /* Reads or writes a line, which is an address over CACHE_LINE_BYTES. Returns how many levels missed, and
  * describes those misses. */
-unsigned cache_model_access(CacheModel *model, uint64_t line, CacheMiss misses[LEVEL_COUNT]);
-void cache_model_fetch_code(CacheModel *model, uint64_t line);
+static inline unsigned cache_model_access(CacheModel *model, uint64_t line, CacheMiss misses[LEVEL_COUNT])
+{
+    return cache_shortcut_taken(model->data, line, ++model->accesses)
+               ? 0
+               : cache_model_search(model, line, misses);
+}
+
+static inline void cache_model_fetch_code(CacheModel *model, uint64_t line)
+{
+    if (!cache_shortcut_taken(model->code, line, ++model->fetches))
+        cache_model_search_code(model, line);
+}
 
 /* Says that accesses went by unseen, so that the present contents are a guess. */
 void cache_model_skip(CacheModel *model);

@@ -49,7 +49,7 @@ typedef struct {
  * by its calls, and those by the stack as it was at the stop. */
 typedef struct WindowRecord {
     size_t bytes;
-    uint64_t duration_ns, undisturbed_ns, resumed_ns, pause_ns; /* as in a Window */
+    uint64_t duration_ns, undisturbed_ns, resumed_ns, pause_ns, accesses; /* as in a Window */
     Registers registers;
     uint32_t unsure[LEVEL_COUNT];
     uint32_t outcome; /* WindowOutcome */

@@ -200,6 +200,7 @@ typedef struct {
     uint64_t undisturbed_ns; /* what the same work took it later, away from the pause; 0 if unknown */
     uint64_t resumed_ns;     /* from the pause to the end of the counted stretch */
     uint64_t pause_ns;
+    uint64_t accesses; /* of data */
     /* Accesses whose outcome rested on what the cache held before the window, which is a guess. */
     uint32_t l1d_unsure, l2_unsure;
     ThreadId thread;

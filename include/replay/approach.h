@@ -5,18 +5,20 @@
 #include "replay/hold.h"
 #include "replay/watch.h"
 
-/* The places where confirmed windows found the real thread. */
+/* The loops in which windows found the real thread. */
 typedef struct {
     uint8_t bits[8 << 10];
 } SeenCode;
 
-void seen_code_add(SeenCode *seen, uint64_t ip);
+/* Takes two samples in a row, and says whether they show a loop that had not been seen. */
+bool seen_code_add(SeenCode *seen, uint64_t ip, uint64_t previous_ip);
 
 typedef struct {
     pid_t tid;
     Watch *watch; /* NULL without perf, where the moment is always now */
     int cpu;      /* the thread's */
     unsigned samples;
+    double transfers_per_ns; /* its reads and writes, in the last of its user-mode time before the moment */
 } Approach;
 
 /* Lets the thread run for `delay_ns` of its own time, or until it is in a loop outside `seen` (may be NULL).

@@ -15,6 +15,8 @@ Pace pace_new(double budget, bool launched);
 
 /* How much longer the target has to run before a window is due. */
 uint64_t pace_wait_ns(const Pace *pace);
+/* How long the target has to run to pay for this. */
+uint64_t pace_gap_ns(const Pace *pace, uint64_t cost_ns);
 /* Whether the extra is still the larger part of the budget. */
 bool pace_is_early(const Pace *pace);
 void pace_spend(Pace *pace, uint64_t cost_ns);

@@ -4,7 +4,7 @@
 #include "collect/window.h"
 
 enum {
-    PICKER_POOL_SIZE = 4096
+    PICKER_POOL_SIZE = 2048
 };
 
 /* Keeps a random part of the events, and halves that part whenever its pool is full. */

@@ -31,8 +31,6 @@ typedef struct {
 } WatchNews;
 
 WatchNews watch_read(Watch *watch);
-/* The user-mode time that the samples read so far stand for. */
-uint64_t watch_elapsed_ns(const Watch *watch);
 
 /* Those taken so far; each is a period of user-mode time after the one before, less `cost_ns`. */
 size_t watch_snapshots(Watch *watch, uint64_t cost_ns, Snapshot snapshots[MOST_SNAPSHOTS]);

@@ -159,6 +159,7 @@ void window_collect(Collector *collector, const Record *record)
         .undisturbed_ns = replayed->undisturbed_ns,
         .resumed_ns = replayed->resumed_ns,
         .pause_ns = replayed->pause_ns,
+        .accesses = replayed->accesses,
         .l1d_unsure = replayed->unsure[LEVEL_L1D],
         .l2_unsure = replayed->unsure[LEVEL_L2],
         .thread = profile_context(config->profile, context)->thread,

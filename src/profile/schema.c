@@ -166,6 +166,7 @@ static const FieldSchema window_fields[] = {
     NUMBER(Window, undisturbed_ns),
     NUMBER(Window, resumed_ns),
     NUMBER(Window, pause_ns),
+    NUMBER(Window, accesses),
     NUMBER(Window, l1d_unsure),
     NUMBER(Window, l2_unsure),
     REQUIRED(Window, thread, TABLE_THREADS),

@@ -10,9 +10,11 @@ enum {
     DISTURBANCE_NEIGHBOURS = 7,
     MOST_NEIGHBOUR_DISTANCE = 100,
 };
-/* A function has its share enforced from this many windows' worth of time, or when a window is all its own.
+/* A function has its share enforced from this many windows' worth of time, or from this share of one window.
  * Smaller ones are met too seldom to tell anything, and are pooled. */
 #define MAJOR_WINDOWS 2.0
+#define MARKED_SHARE 0.35
+/* Windows that one function has this much of are alike enough to be compared with each other. */
 #define PURE_SHARE 0.75
 #define MOST_DEPARTURE 2.5
 
@@ -30,7 +32,7 @@ typedef struct {
 typedef struct {
     uint32_t program;
     FunctionId function;
-    bool replayed, has_pure_window;
+    bool replayed, marks_a_window;
     double sampled_ns; /* all its time */
     double covered_ns;
     double windows_ns; /* the time that the present weights give it */
@@ -153,10 +155,9 @@ static void read_counts(Weights *weights, const Profile *profile, Attempt *attem
     for (uint32_t i = attempt->first_part; i < attempt->end_part; i++) {
         Part *part = part_at(weights, i);
         part->share /= ns;
-        if (part->share >= PURE_SHARE) {
-            stratum_at(weights, part->stratum)->has_pure_window = true;
+        stratum_at(weights, part->stratum)->marks_a_window |= part->share >= MARKED_SHARE;
+        if (part->share >= PURE_SHARE)
             attempt->weighted.stratum = part->stratum;
-        }
     }
 }
 
@@ -331,7 +332,7 @@ static void add_up_windows(Weights *weights)
 static bool is_major(const Weights *weights, const Stratum *stratum)
 {
     return stratum->windows_ns > 0 &&
-           (stratum->has_pure_window || is_large(program_at(weights, stratum->program), stratum));
+           (stratum->marks_a_window || is_large(program_at(weights, stratum->program), stratum));
 }
 
 static void pool_lesser_functions(Weights *weights)

@@ -17,22 +17,15 @@ enum {
 #define MOST_SEARCH_NS (30 * NS_PER_MS)
 #define POLL_NS (10 * NS_PER_MS)
 
-static uint64_t bit_of(const SeenCode *seen, uint64_t ip)
-{
-    return ip / PLACE_BYTES * UINT64_C(0x9e3779b97f4a7c15) % (sizeof seen->bits * 8 - 1);
-}
-
-void seen_code_add(SeenCode *seen, uint64_t ip)
-{
-    seen->bits[bit_of(seen, ip) / 8] |= (uint8_t)(1 << bit_of(seen, ip) % 8);
-}
-
 /* A short loop that streams through memory can cause much of a run's misses in little of its time, and
  * windows at random moments would mostly miss it. */
-static bool is_new_loop(const SeenCode *seen, uint64_t ip, uint64_t previous_ip)
+bool seen_code_add(SeenCode *seen, uint64_t ip, uint64_t previous_ip)
 {
-    return seen && MAX(ip, previous_ip) - MIN(ip, previous_ip) < PLACE_BYTES &&
-           !(seen->bits[bit_of(seen, ip) / 8] & 1 << bit_of(seen, ip) % 8);
+    const uint64_t bit = ip / PLACE_BYTES % (sizeof seen->bits * 8 - 1);
+    if (MAX(ip, previous_ip) - MIN(ip, previous_ip) >= PLACE_BYTES || seen->bits[bit / 8] & 1 << bit % 8)
+        return false;
+    seen->bits[bit / 8] |= (uint8_t)(1 << bit % 8);
+    return true;
 }
 
 bool approach_wait(Approach *approach, uint64_t delay_ns, SeenCode *seen)
@@ -42,8 +35,10 @@ bool approach_wait(Approach *approach, uint64_t delay_ns, SeenCode *seen)
         approach->cpu = status.cpu;
         return status.state == 'R';
     }
-    const uint64_t wanted = seen ? delay_ns / LOOKOUT_PERIOD_NS + 1 : 1;
-    if (!watch_start(approach->watch, delay_ns / wanted, 0))
+    const uint64_t wanted = delay_ns / (seen ? LOOKOUT_PERIOD_NS : 4 * LOOKOUT_PERIOD_NS) + 1,
+                   period_ns = delay_ns / wanted;
+    uint64_t transfers = thread_transfer_calls(approach->tid);
+    if (!watch_start(approach->watch, period_ns, 0))
         return false;
     WatchNews news = {0};
     uint64_t sampled_ns = clock_now_ns();
@@ -57,14 +52,18 @@ bool approach_wait(Approach *approach, uint64_t delay_ns, SeenCode *seen)
             return false;
         if (news.samples == before.samples) {
             if ((woken && !thread_is_alive(approach->tid)) ||
-                clock_now_ns() - sampled_ns > delay_ns / wanted + MOST_IDLE_NS)
+                clock_now_ns() - sampled_ns > period_ns + MOST_IDLE_NS)
                 return false;
-        } else if (is_new_loop(seen, news.ip, before.ip)) {
-            seen_code_add(seen, news.ip);
-            return true;
-        } else {
-            sampled_ns = clock_now_ns();
+            continue;
         }
+        sampled_ns = clock_now_ns();
+        const uint64_t transfers_before = transfers;
+        transfers = thread_transfer_calls(approach->tid);
+        const double rate =
+            (double)(transfers - transfers_before) / (double)((news.samples - before.samples) * period_ns);
+        approach->transfers_per_ns = before.samples ? (approach->transfers_per_ns + rate) / 2 : rate;
+        if (seen && seen_code_add(seen, news.ip, before.ip))
+            break;
     }
     return true;
 }

@@ -15,7 +15,7 @@ enum {
     TAKEN_SNAPSHOTS = 40,
     TAKEN_STOPS = 6,
     LEAST_SNAPSHOTS = 4,
-    LEAST_CHAINED_TRANSFERS = 6,
+    LEAST_CHAINED_TRANSFERS = 3,
 };
 #define LEAST_PERIOD_NS (20 * NS_PER_US)
 #define CHAIN_PERIOD_NS (200 * NS_PER_US)
@@ -34,7 +34,7 @@ typedef struct {
     uint64_t period_ns;
     bool spare_cpu, chained;
     uint64_t transfers_at_release;
-    double transfers_per_ns; /* before the pause */
+
     WindowRecord times;
     HelperRequest finish;
 } Attempt;
@@ -114,8 +114,10 @@ static WindowOutcome time_chain(Attempt *attempt, uint64_t transfers)
         return WINDOW_SYSTEM_CALL;
     const double per_ns =
         (double)transfers / (double)finish->snapshots[finish->snapshot_count - 1].elapsed_ns;
-    if (per_ns > attempt->transfers_per_ns * MOST_CHAIN_DRIFT ||
-        per_ns < attempt->transfers_per_ns / MOST_CHAIN_DRIFT)
+    if (getenv("HM_LOG"))
+        g_printerr("C %f %f\n", attempt->approach.transfers_per_ns * 1e6, per_ns * 1e6);
+    if (per_ns > attempt->approach.transfers_per_ns * MOST_CHAIN_DRIFT ||
+        per_ns < attempt->approach.transfers_per_ns / MOST_CHAIN_DRIFT)
         return WINDOW_SYSTEM_CALL;
     finish->chain_ns = attempt->times.undisturbed_ns =
         (uint64_t)((double)attempt->pause.chained_transfers / per_ns) + 1;
@@ -182,8 +184,9 @@ static WindowOutcome time_stretch(Attempt *attempt)
     }
     attempt->times.resumed_ns = snapshots[stretch.last.snapshot].elapsed_ns;
     pause_learn_speed(&attempt->pause, (double)attempt->times.resumed_ns / (double)stretch.last.position);
-    for (size_t i = stretch.first.snapshot; i <= stretch.last.snapshot; i++)
-        seen_code_add(&helper->seen, snapshots[i].registers.value[REGISTER_IP]);
+    for (size_t i = stretch.first.snapshot; i < stretch.last.snapshot; i++)
+        seen_code_add(&helper->seen, snapshots[i + 1].registers.value[REGISTER_IP],
+                      snapshots[i].registers.value[REGISTER_IP]);
     time_undisturbed(attempt, &stretch);
     return WINDOW_CONFIRMED;
 }
@@ -214,14 +217,8 @@ static bool approach_thread(Attempt *attempt)
     if (plan->has_perf && (!(attempt->approach.watch = watch_new(plan->thread.tid, WATCH_FOR_STOP)) ||
                            !(attempt->timer = watch_new(plan->thread.tid, WATCH_SNAPSHOTS))))
         return false;
-    const uint64_t transfers = thread_transfer_calls(plan->thread.tid);
-    if (!approach_wait(&attempt->approach, plan->delay_ns,
-                       plan->looks_for_loops ? &plan->helper->seen : NULL))
-        return false;
-    if (plan->has_perf)
-        attempt->transfers_per_ns = (double)(thread_transfer_calls(plan->thread.tid) - transfers) /
-                                    (double)watch_elapsed_ns(attempt->approach.watch);
-    return true;
+    return approach_wait(&attempt->approach, plan->delay_ns,
+                         plan->looks_for_loops ? &plan->helper->seen : NULL);
 }
 
 AttemptResult attempt_window(const AttemptPlan *plan)

@@ -11,7 +11,7 @@
 
 enum {
     /* Enough to warm the caches and count in; the time to simulate more is better spent on another window. */
-    MOST_WORDS = 3 << 20,
+    MOST_WORDS = 2 << 20,
     MOST_LINK_WORDS = 1 << 19,
     MOST_CHAIN_WORDS = 1 << 21,
 };

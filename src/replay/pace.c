@@ -43,10 +43,14 @@ bool pace_is_early(const Pace *pace)
     return extra_share(pace) > pace->share;
 }
 
+uint64_t pace_gap_ns(const Pace *pace, uint64_t cost_ns)
+{
+    return (uint64_t)((double)cost_ns / (pace->share + extra_share(pace)));
+}
+
 uint64_t pace_wait_ns(const Pace *pace)
 {
-    const double rate = pace->share + extra_share(pace);
-    return (uint64_t)(MAX((double)pace->spent_ns - allowed_ns(pace), 0) / rate);
+    return pace_gap_ns(pace, (uint64_t)MAX((double)pace->spent_ns - allowed_ns(pace), 0));
 }
 
 void pace_spend(Pace *pace, uint64_t cost_ns)

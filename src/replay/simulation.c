@@ -30,7 +30,7 @@ struct Simulation {
     CacheModel *model;
     GRand *random;
     Calls calls;
-    uint64_t code_line;
+    uint64_t accesses_before;
     uint64_t unsure_before[LEVEL_COUNT];
     MissHistory histories[LEVEL_COUNT];
     Picker pickers[PICK_INSTRUCTION + 1];
@@ -77,6 +77,7 @@ void simulation_begin(Simulation *simulation, pid_t tid, uint64_t sp)
 
 void simulation_restart_counts(Simulation *simulation)
 {
+    simulation->accesses_before = simulation->model->accesses;
     for (size_t kind = 0; kind < G_N_ELEMENTS(simulation->pickers); kind++)
         picker_reset(&simulation->pickers[kind], simulation->random);
     for (CacheLevel level = 0; level < LEVEL_COUNT; level++)
@@ -127,7 +128,8 @@ static void note_miss(Simulation *simulation, CacheLevel level, const CacheMiss 
 }
 
 /* An access across two lines misses a level at most once. */
-static inline void access_memory(Simulation *simulation, uint64_t ip, uint64_t address, unsigned last_byte)
+__attribute__((always_inline)) static inline void access_memory(Simulation *simulation, uint64_t ip,
+                                                                uint64_t address, unsigned last_byte)
 {
     CacheMiss misses[LEVEL_COUNT];
     CacheLevel noted = 0;
@@ -137,12 +139,16 @@ static inline void access_memory(Simulation *simulation, uint64_t ip, uint64_t a
             note_miss(simulation, noted, &misses[noted], ip, MAX(address, line * CACHE_LINE_BYTES));
 }
 
-static inline void run_instructions(Simulation *simulation, const Block *block, unsigned count)
+__attribute__((always_inline)) static inline void run_instructions(Simulation *simulation, const Block *block,
+                                                                   unsigned count)
 {
     const uint64_t last_line = (block->address + block->bytes - 1) / CACHE_LINE_BYTES;
-    for (uint64_t line = block->address / CACHE_LINE_BYTES; line <= last_line; line++)
-        if (line != simulation->code_line)
-            cache_model_fetch_code(simulation->model, simulation->code_line = line);
+    const uint64_t first_line = block->address / CACHE_LINE_BYTES;
+    /* The last line unconditionally, as a branch on whether it is another would be unpredictable. */
+    cache_model_fetch_code(simulation->model, first_line);
+    for (uint64_t line = first_line + 1; line < last_line; line++)
+        cache_model_fetch_code(simulation->model, line);
+    cache_model_fetch_code(simulation->model, last_line);
 
     Picker *picker = &simulation->pickers[PICK_INSTRUCTION];
     for (picker_count(picker, count); picker_is_due(picker);) {
@@ -182,5 +188,6 @@ GArray *simulation_end(Simulation *simulation, uint32_t most, GArray *picks, Win
     for (CacheLevel level = 0; level < LEVEL_COUNT; level++)
         record->unsure[level] =
             (uint32_t)(cache_model_unsure(simulation->model, level) - simulation->unsure_before[level]);
+    record->accesses = simulation->model->accesses - simulation->accesses_before;
     return calls_extract(&simulation->calls, picks);
 }

@@ -42,6 +42,7 @@ typedef struct {
     uint64_t sample_cost_ns;
     uint64_t counted_at_ns, counted_busy_ns, paused_since_ns;
     uint64_t sightings_used;
+    uint64_t last_gap_ns; /* that the budget asked for */
     uint32_t windows;
 } Tracer;
 
@@ -107,7 +108,8 @@ static AttemptResult try_thread(Tracer *tracer, Tracee thread)
         .sample_cost_ns = tracer->sample_cost_ns,
         .looks_for_loops = looks_for_loops(tracer),
         .delay_ns = pace_wait_ns(&tracer->pace) + LEAST_DELAY_NS +
-                    (uint64_t)(g_random_double() * (double)MIN(tracer->pace.run_ns / 16, MOST_DELAY_NS)),
+                    (uint64_t)(g_random_double() *
+                               (double)CLAMP(tracer->last_gap_ns / 4, LEAST_DELAY_NS, MOST_DELAY_NS)),
         .most_pause_ns = most_pause_ns,
         .most_picks = MAX(FIRST_PICKS * WINDOWS_TO_HALVE_PICKS / (WINDOWS_TO_HALVE_PICKS + tracer->windows),
                           LEAST_PICKS),
@@ -124,6 +126,7 @@ static void take_window(Tracer *tracer, Tracee thread)
         return;
     const bool refused = window->outcome == WINDOW_REFUSED || window->outcome == WINDOW_TRACED;
     pace_spend(&tracer->pace, refused ? REFUSAL_COST_NS : result.cost_ns);
+    tracer->last_gap_ns = pace_gap_ns(&tracer->pace, result.cost_ns);
     tracer->paused_since_ns += window->pause_ns;
     tracer->windows++;
     const Report report = {.kind = RECORD_WINDOW, .time_ns = result.stopped_at_ns, .thread = thread};

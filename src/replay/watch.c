@@ -130,11 +130,6 @@ WatchNews watch_read(Watch *watch)
     return watch->news;
 }
 
-uint64_t watch_elapsed_ns(const Watch *watch)
-{
-    return watch->news.samples * watch->period_ns;
-}
-
 size_t watch_snapshots(Watch *watch, uint64_t cost_ns, Snapshot snapshots[MOST_SNAPSHOTS])
 {
     const size_t count = MIN(watch_read(watch).samples, MOST_SNAPSHOTS);

@@ -1,0 +1,45 @@
+/* Where lines are evicted because they map to the same set, why, and what to change. All of it is modelled.
+ */
+#pragma once
+
+#include "query/query.h"
+
+enum {
+    PRESSURE_BUCKETS = 64
+};
+
+/* The conflict misses of one source line at one level. Its strings last as long as the profile. */
+typedef struct {
+    CacheLevel level;
+    FunctionId function;
+    const char *function_name, *module, *file; /* the file is "" and the line 0 without debug data */
+    uint32_t line;
+
+    Figure misses, conflicts, evictions;
+    double stay;      /* of the lines that it evicted, in accesses; NAN if there were none */
+    double even_stay; /* what that would be if the misses of the time were spread over all sets */
+    /* Conflicts cause most of its misses, wherever the pages lie, and enough of the run's to matter. */
+    bool flagged;
+
+    uint32_t stride;                       /* bytes between its misses; 0 if they are irregular */
+    ObjectId object, victim;               /* the commonest pair: what it brings in, and what that evicts */
+    const char *object_name, *victim_name; /* "" if unknown */
+    uint32_t set_count;
+    uint32_t sets_reached;             /* by the stride; 0 without one */
+    double pressure[PRESSURE_BUCKETS]; /* its conflicts by set modulo 64, as shares of the fullest bucket */
+    char *remedy;                      /* a sentence or two, which also says why a line is not flagged */
+} ConflictSite;
+
+typedef struct {
+    ConflictSite *sites; /* the flagged ones first, and each part by its conflicts */
+    size_t count;
+    bool replayed; /* false: there are no windows, so nothing is known */
+} Conflicts;
+
+/* For the time from from_ms to below to_ms; zeros mean all. Needs the profile's lock. */
+Conflicts *conflicts_find(const Profile *profile, uint32_t from_ms, uint32_t to_ms);
+void conflicts_free(Conflicts *conflicts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Conflicts, conflicts_free)
+
+/* "L1D" or "L2". */
+const char *conflict_level_name(CacheLevel level);
