@@ -39,6 +39,9 @@ typedef struct {
     const SampledEvent *event; /* NULL for a channel that only tracks processes and mappings */
 } Channel;
 
+/* False if all events are only counted. */
+bool channels_take_samples(const SamplingPlan *plan);
+
 /* An array of Channel. The first is on all CPUs and tracks processes. Of each event, those that copy
  * `stack_bytes` or no stack are switched on. */
 GArray *channels_plan(const SamplingPlan *plan, uint32_t stack_bytes);

@@ -25,6 +25,7 @@ struct Recording {
     const Plan *plan;
     GArray *events; /* of SampledEvent */
     EventId time_event;
+    bool takes_samples; /* if all events are only counted, there is nothing to collect */
     RunId run;
     uint64_t start_ns;
     Launch *launch;
@@ -146,7 +147,8 @@ static void take_from_sampler(void *receiver, const Record *record)
     if (recording->replay && (of_time || record->kind == RECORD_FORK || record->kind == RECORD_EXEC ||
                               record->kind == RECORD_EXIT))
         replay_observe(recording->replay, record);
-    record_queue_hold(recording->queue, record);
+    if (recording->takes_samples)
+        record_queue_hold(recording->queue, record);
 }
 
 static void take_from_replay(void *receiver, const Record *record)
@@ -189,6 +191,7 @@ static bool prepare_sampler(Recording *recording, GError **error)
         .stack_bytes = collector_stack_bytes_wanted(recording->collector),
         .sink = {take_from_sampler, recording},
     };
+    recording->takes_samples = channels_take_samples(&config.plan);
     recording->sampler = sampler_open(&config, error);
     return recording->sampler;
 }

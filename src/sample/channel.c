@@ -35,15 +35,24 @@ static void set_start(struct perf_event_attr *attr, const SamplingPlan *plan, bo
     attr->disabled = !on || attr->enable_on_exec;
 }
 
-static void add_tracking(struct perf_event_attr *attr, const SamplingPlan *plan)
-{
-    attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = true;
-    attr->mmap_data = plan->data_mappings;
-}
-
 static bool is_sampled(const SampledEvent *event)
 {
     return event->period || event->frequency;
+}
+
+bool channels_take_samples(const SamplingPlan *plan)
+{
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (is_sampled(&plan->events[i]))
+            return true;
+    return false;
+}
+
+static void add_tracking(struct perf_event_attr *attr, const SamplingPlan *plan)
+{
+    attr->task = true;
+    attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = channels_take_samples(plan);
+    attr->mmap_data = plan->data_mappings;
 }
 
 static void set_rate(struct perf_event_attr *attr, const SampledEvent *event)

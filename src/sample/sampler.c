@@ -15,6 +15,7 @@
 enum {
     RING_BYTES = 4 << 20,
     SMALL_RING_BYTES = 512 << 10, /* what the kernel grants any user for each CPU */
+    COUNTING_RING_BYTES = 64 << 10,
     ALL_RINGS_BYTES = 64 << 20,
     LEAST_SAMPLES_IN_RING = 6,
     SPARE_DESCRIPTORS = 48,
@@ -194,6 +195,8 @@ static bool descriptors_abound(const SamplerConfig *config)
 
 static size_t choose_ring_bytes(const SamplerConfig *config)
 {
+    if (!channels_take_samples(&config->plan))
+        return COUNTING_RING_BYTES;
     size_t bytes = config->plan.stacks ? RING_BYTES : SMALL_RING_BYTES;
     while (bytes > SMALL_RING_BYTES && bytes * config->cpus->len > ALL_RINGS_BYTES)
         bytes /= 2;

@@ -76,7 +76,7 @@ crowds() {
 }
 
 cold() {
-    head -c 256K /dev/urandom >lines
+    head -c 256K /dev/zero >lines
     for option in '' --cold; do
         printf '%-36s %s ns a line\n' "first walk of 256 KiB${option:+, }$option" \
             "$(taskset -c 0 hotmiss stat --engine timer --repeat 21 $option -o totals "$crowd" walk lines | median)"

@@ -29,9 +29,9 @@ static pthread_barrier_t start;
 static uint64_t work_ns;
 
 /* A macro, so that the time is the calling function's own. */
-#define COUNT_FOR(clock, ns)                                                      \
+#define COUNT_FOR(clock, ns)                                                          \
     for (const uint64_t end_ns = (ns) > 0 ? clock_read_ns(clock) + (ns) : UINT64_MAX; \
-         clock_read_ns(clock) < end_ns;)                                          \
+         clock_read_ns(clock) < end_ns;)                                              \
         for (volatile int step = 0; step < 50000; step++)
 
 __attribute__((noipa)) static void spin(void)
@@ -71,7 +71,8 @@ __attribute__((noipa)) static void read_zeros(void)
     }
 }
 
-/* Each load depends on the one before, in an order that no prefetcher follows. The size is a power of two. */
+/* Each load depends on the one before, in an order that no prefetcher follows. The file holds zeros, and
+ * its size is a power of two. */
 static void walk(const char *path)
 {
     const int fd = open(path, O_RDONLY);
