@@ -39,6 +39,7 @@
     X(ACTION_TOTAL, NULL, "t", "total", "Count a row alone, or with its callees")                           \
     X(ACTION_GROUP, "Rows", "g", "group", "Group by function, module, thread, task, loop and more")         \
     X(ACTION_DIRECTION, NULL, "c", "callees", "Expand rows to their callers, or to their callees")          \
+    X(ACTION_BUFFERS, NULL, "b", "objects", "Expand rows to the memory objects that they miss on")          \
     X(ACTION_HOT_PATH, NULL, "e *", "hot path", "Expand the hottest path below the row")                    \
     X(ACTION_COLLAPSE, NULL, "-", "collapse", "Collapse every row")                                         \
     X(ACTION_SEARCH, NULL, "/ F3", "search", "Search")                                                      \

@@ -7,7 +7,7 @@ typedef struct {
     View view;
     List list;
     Nesting nesting;
-    Grouping direction; /* BY_CALLER or BY_CALLEE */
+    Grouping direction; /* what code expands to: BY_CALLER, BY_CALLEE or BY_OBJECT */
     uint64_t resorts;
     bool opens_hot_path; /* as soon as it has rows */
     Hint hints[16];

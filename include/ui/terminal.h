@@ -40,5 +40,5 @@ bool terminal_is_behind(void);
 size_t terminal_show(void);
 void terminal_repaint_all(void);
 
-/* Stops the process, and returns when it is back in the foreground. */
+/* Stops the process. Once it continues, the screen waits until it is in the foreground again. */
 void terminal_suspend(void);

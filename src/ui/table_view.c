@@ -79,7 +79,8 @@ static void list_rows(List *list, const ListLine *parent, GPtrArray *pairs)
                      table_shows_totals(table), pairs);
     const bool filtered =
         list->filter && depth < table->nesting.depth && !(parent && pair_matches(parent->item, list->filter));
-    const bool pruned = parent && grouping == BY_FUNCTION && !table_shows_totals(table);
+    const bool pruned =
+        parent && (grouping == BY_FUNCTION || grouping == BY_OBJECT) && !table_shows_totals(table);
     guint kept = 0;
     for (guint i = 0; i < pairs->len; i++)
         if ((!filtered || passes(table, pairs->pdata[i], depth)) &&
@@ -98,7 +99,8 @@ static double heat_at(const TableView *table, int position)
 static void open_hot_path(TableView *table)
 {
     List *list = &table->list;
-    for (int level = 0; level < LONGEST_HOT_PATH && list_expand(list); level++) {
+    for (int level = 0; level < (table->direction == BY_OBJECT ? 1 : LONGEST_HOT_PATH) && list_expand(list);
+         level++) {
         const uint32_t depth = list_line(list, list->cursor)->depth + 1;
         int hottest = list->cursor + 1;
         for (int i = hottest; i < list_length(list) && list_line(list, i)->depth >= depth; i++)
@@ -115,18 +117,21 @@ static void open_hot_path(TableView *table)
 static void choose_hints(TableView *table)
 {
     const Grouping top = table->nesting.levels[0];
-    const bool calls = is_call_tree(table);
+    const char *below = table->direction == BY_CALLER   ? "callers"
+                        : table->direction == BY_CALLEE ? "callees"
+                                                        : "objects";
     const Hint hints[G_N_ELEMENTS(table->hints)] = {
         {ACTION_ENTER, grouping_is_code(top) ? "source" : "its code"},
         {ACTION_REPLAY, NULL},
-        {ACTION_RIGHT, grouping_is_code(top) && table->nesting.depth == 1
-                           ? table->direction == BY_CALLER ? "callers" : "callees"
-                           : NULL},
+        {ACTION_RIGHT, grouping_is_code(top) && table->nesting.depth == 1 ? below : NULL},
         {ACTION_SORT_LEFT, ""},
         {ACTION_SORT_RIGHT, NULL},
         {ACTION_SORT_PART, NULL},
         {ACTION_SEARCH, NULL},
-        {calls ? ACTION_HOT_PATH : ACTION_GROUP, NULL},
+        {is_call_tree(table) ? ACTION_HOT_PATH
+         : top == BY_OBJECT  ? ACTION_BUFFERS
+                             : ACTION_GROUP,
+         NULL},
         {ACTION_FREEZE, NULL},
         {ACTION_SAVE, NULL},
         {ACTION_FILTER, NULL},
@@ -166,15 +171,27 @@ static void drill_down(TableView *table, const Pair *pair)
                  list_line(&table->list, table->list.cursor)->open ? ACTION_LEFT : ACTION_RIGHT);
 }
 
+/* Goes back out to the code that the cursor is under, and opens that the new way. */
+static void turn(TableView *table, Grouping direction)
+{
+    List *list = &table->list;
+    for (const Pair *pair; (pair = list_current(list)) &&
+                           list_line(list, list->cursor)->depth >= table->nesting.depth &&
+                           pair->key->grouping != BY_FUNCTION;)
+        list_act(list, ACTION_LEFT);
+    table->direction = direction;
+    list->moved = true;
+    load(&table->view);
+    list_expand(list);
+}
+
 static bool act(View *view, Action action)
 {
     TableView *table = (TableView *)view;
     const Pair *pair = list_current(&table->list);
-    if (action == ACTION_DIRECTION && !is_call_tree(table)) {
-        table->direction = table->direction == BY_CALLER ? BY_CALLEE : BY_CALLER;
-        list_act(&table->list, ACTION_COLLAPSE);
-        load(view);
-        list_expand(&table->list);
+    if ((action == ACTION_DIRECTION || action == ACTION_BUFFERS) && !is_call_tree(table)) {
+        const Grouping wanted = action == ACTION_BUFFERS ? BY_OBJECT : BY_CALLEE;
+        turn(table, table->direction == wanted ? BY_CALLER : wanted);
     } else if (action == ACTION_ENTER && pair) {
         table->list.moved = true;
         drill_down(table, pair);

@@ -20,6 +20,7 @@
 enum {
     ESCAPE_DELAY_MS = 25,
     LAST_WRITE_MS = 500,
+    FOREGROUND_CHECK_MS = 100, /* a shell sends no signal when it brings a running job back */
     WHEEL_LINES = 3,
     MOST_MOUSE_REPORTS = 8,
     SIGNAL_STACK_BYTES = 64 << 10,
@@ -37,6 +38,7 @@ static struct {
     struct termios found_modes;
     char farewell[256]; /* undoes everything, for when curses cannot be called */
     bool gone, dropped_frame;
+    bool lent; /* to the shell: the process was suspended, and is not back in the foreground */
 
     int wake_fd;
     struct sigaction found_actions[NSIG];
@@ -66,7 +68,7 @@ static void note_signal(int number)
 
 static void restore_and_crash(int number)
 {
-    if (getpid() == terminal.owner) {
+    if (getpid() == terminal.owner && !terminal.lent) {
         G_GNUC_UNUSED const ssize_t written =
             write(terminal.fd, terminal.farewell, strlen(terminal.farewell));
         tcsetattr(terminal.fd, TCSANOW, &terminal.found_modes);
@@ -261,7 +263,7 @@ bool terminal_open(GError **error)
     tcdrain(terminal.fd);
     tcgetattr(terminal.fd, &terminal.found_modes);
     terminal.owner = getpid();
-    terminal.gone = false;
+    terminal.gone = terminal.lent = false;
     terminal.sent = 0;
     terminal.keys = fdopen(terminal.fd, "r");
     terminal.frames = fdopen(memfd_create("frames", MFD_CLOEXEC), "w+");
@@ -283,19 +285,22 @@ bool terminal_open(GError **error)
 
 void terminal_close(void)
 {
-    leave_screen();
-    tcflush(terminal.fd, TCIFLUSH); /* or a mouse report on its way would be typed into the shell */
+    if (!terminal.lent) {
+        leave_screen();
+        tcflush(terminal.fd, TCIFLUSH); /* or a mouse report on its way would be typed into the shell */
+    }
     release();
 }
 
 void terminal_suspend(void)
 {
-    leave_screen();
+    if (!terminal.lent)
+        leave_screen();
+    terminal.lent = true;
     struct sigaction ours;
     sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &ours);
     raise(SIGTSTP);
     sigaction(SIGTSTP, &ours, NULL);
-    note_signal(SIGCONT);
 }
 
 void terminal_repaint_all(void)
@@ -319,6 +324,21 @@ static Input read_mouse(void)
     return input;
 }
 
+/* A key that curses does not know must not be taken for Esc and a string of others. */
+static bool skip_unknown_key(void)
+{
+    int byte = getch();
+    if (byte != '[') {
+        if (byte != ERR)
+            ungetch(byte);
+        return false;
+    }
+    do
+        byte = getch();
+    while (byte >= ' ' && byte < '@');
+    return true;
+}
+
 static Input read_key(void)
 {
     /* Reading would otherwise send a half-drawn picture. */
@@ -327,6 +347,8 @@ static Input read_key(void)
         const int result = get_wch(&code);
         if (result == ERR)
             return (Input){.kind = INPUT_NONE};
+        if (result == OK && code == '\033' && skip_unknown_key())
+            continue;
         if (result == OK || code != KEY_MOUSE)
             return (Input){.kind = result == OK ? INPUT_CHARACTER : INPUT_KEY, .code = (int)code};
         const Input mouse = read_mouse();
@@ -341,7 +363,10 @@ static InputKind read_signals(void)
         return INPUT_END;
     if (take_pending(SIGTSTP))
         return INPUT_SUSPEND;
-    const bool continued = take_pending(SIGCONT);
+    if (terminal.lent && tcgetpgrp(terminal.fd) != getpgrp())
+        return INPUT_NONE;
+    const bool continued = take_pending(SIGCONT) || terminal.lent;
+    terminal.lent = false;
     if (continued)
         set_modes();
     if (take_pending(SIGWINCH) || continued) {
@@ -351,13 +376,30 @@ static InputKind read_signals(void)
     return INPUT_NONE;
 }
 
+/* Returns whether the other descriptor, and no key, is what there is to read. */
+static bool doze(uint64_t most_ns, bool sending, int other_fd)
+{
+    const short events = terminal.lent ? 0 : sending ? POLLIN | POLLOUT : POLLIN;
+    struct pollfd polled[] = {{.fd = terminal.fd, .events = events},
+                              {.fd = terminal.wake_fd, .events = POLLIN},
+                              {.fd = other_fd, .events = POLLIN}};
+    const struct timespec timeout =
+        clock_timespec(terminal.lent ? MIN(most_ns, FOREGROUND_CHECK_MS * NS_PER_MS) : most_ns);
+    ppoll(polled, G_N_ELEMENTS(polled), &timeout, NULL);
+    eventfd_t count;
+    if (polled[1].revents)
+        eventfd_read(terminal.wake_fd, &count);
+    terminal.gone |= (polled[0].revents & (POLLHUP | POLLERR | POLLNVAL)) != 0;
+    return polled[2].revents && !(polled[0].revents & POLLIN);
+}
+
 Input terminal_wait(uint64_t deadline_ns, int other_fd)
 {
     for (;;) {
         const InputKind signalled = read_signals();
         if (signalled != INPUT_NONE)
             return (Input){.kind = signalled};
-        const Input key = read_key();
+        const Input key = terminal.lent ? (Input){.kind = INPUT_NONE} : read_key();
         if (key.kind != INPUT_NONE)
             return key;
         send_frames();
@@ -370,17 +412,7 @@ Input terminal_wait(uint64_t deadline_ns, int other_fd)
         if (now >= deadline_ns)
             return (Input){.kind = INPUT_NONE};
 
-        struct pollfd polled[] = {{.fd = terminal.fd, .events = sending ? POLLIN | POLLOUT : POLLIN},
-                                  {.fd = terminal.wake_fd, .events = POLLIN},
-                                  {.fd = other_fd, .events = POLLIN}};
-        const struct timespec timeout = clock_timespec(deadline_ns - now);
-        ppoll(polled, G_N_ELEMENTS(polled), deadline_ns == TERMINAL_FOREVER ? NULL : &timeout, NULL);
-        eventfd_t count;
-        if (polled[1].revents)
-            eventfd_read(terminal.wake_fd, &count);
-        if (polled[0].revents & (POLLHUP | POLLERR | POLLNVAL))
-            terminal.gone = true;
-        else if (polled[2].revents && !(polled[0].revents & POLLIN))
+        if (doze(deadline_ns - now, sending, other_fd))
             return (Input){.kind = INPUT_READABLE};
     }
 }
@@ -390,7 +422,7 @@ bool terminal_is_behind(void)
     send_frames();
     const bool behind = unsent_bytes() > 0;
     terminal.dropped_frame |= behind;
-    return behind;
+    return behind || terminal.lent;
 }
 
 size_t terminal_show(void)

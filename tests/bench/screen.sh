@@ -26,6 +26,10 @@ echo "A session of 100,000 functions and 1,000,000 stacks"
     'idle:CPU time in 2 s of rest (target 0):2' \
     'quit:quit (target 100 ms):q' -- "$BUILD/hotmiss" "$work/huge.hms"
 
+echo "The same as a live run, while its figures are worked out afresh"
+"$drive" 'see:open, with making it up:Module' "keys:move (target 16 ms):$(printf 'j,k,%.0s' {1..60})j" \
+    'quit:quit (target 100 ms):q' -- "$BUILD/tests/screen/fixture" huge --live
+
 # Many functions of like weight, so that the rows keep changing places.
 busy='while True: __import__("json").loads(__import__("json").dumps([{str(i): [i, 0.5, "x"]} for i in range(999)]))'
 python3 -c "$busy" &

@@ -59,3 +59,28 @@ test_picker_opens_a_process_and_then_its_session() {
     press Tab Enter '▸ checksum'
     kill -0 $!
 }
+
+test_a_process_is_picked_for_replay() {
+    screen_start 80x24 "$BUILD/tests/screen/fixture odd --live >picked"
+    screen_wait 'p replay'
+    press p 'Process[^;]*; ▸ odd.*press p again'
+    press p 'Replaying process 1;'
+    press q '\[exit 0\]'
+    [ "$(cat picked)" = 1 ]
+}
+
+# The terminal's other end stops reading, as when a network goes down without a word.
+test_a_stalled_terminal_blocks_neither_the_command_nor_the_end() {
+    mkfifo go
+    screen_start 200x50 "sh -c 'echo \$\$ >pid; exec hotmiss --engine timer -- sh -c \"read x <go; seq 300000; touch done\"'"
+    screen_wait 'q quit'
+    press "?" "Move up"
+    local server
+    server=$(screen_tmux display -p '#{pid}')
+    kill -STOP "$server"
+    for _ in {1..80}; do kill -WINCH "$(cat pid)" && sleep 0.002; done
+    echo >go
+    eventually [ -e done ] && kill "$(cat pid)" && eventually is_gone "$(cat pid)" && touch ended
+    kill -CONT "$server"
+    [ -e ended ]
+}

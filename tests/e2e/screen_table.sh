@@ -78,7 +78,8 @@ test_nested_groups_and_objects() {
     press l l l 'Task → Function[^;]*; ▾ physics[^;]*; └─▾ multiply[^;]*;[^;]* step'
     press 4 Enter '▾ matrix_b[^;]* 7.0M[^;]*; └─▸ multiply[^;]*; ▸ slots'
     press j Enter 'sum \+= left'
-    press 1 g End Enter j l '▾ lookup[^;]*; └─▸ slots'
+    press BSpace b '└─▾ multiply[^;]*; +▸ matrix_b'
+    press 1 g Home Enter j b '▾ lookup[^;]*; └─▸ slots'
 }
 
 test_wrong_choices_are_refused_before_the_screen_opens() {

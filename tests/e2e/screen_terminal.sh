@@ -115,8 +115,19 @@ test_suspend_and_resume() {
     press fg Enter '▸ multiply[^;]* 70.0%'
     expect_terminal_taken
     press Down Right '▾ lookup'
-    press q 'prompt>'
+    press C-z 'Stopped.*Stopped'
+    press bg Enter 'jobs' Enter 'Running'
     expect_terminal_restored
+    press fg Enter '▾ lookup'
+    press C-z 'Running.*Stopped'
+    press 'kill %1; while kill -0 $! 2>/dev/null; do sleep 0.02; done; echo gone$?' Enter 'gone0'
+    expect_terminal_restored
+}
+
+test_unknown_keys_do_nothing() {
+    open_session before
+    screen_keys -l $'\e[7;3~j'
+    expect_screen 'lookup in sim +2/8'
 }
 
 # The session's leader ignores the hangup or not, and so hotmiss gets no signal or gets one.

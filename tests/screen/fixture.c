@@ -1,9 +1,14 @@
-/* `fixture before|after|odd|varied|huge FILE`: writes a made-up session whose every figure is known. */
+/* `fixture before|after|odd|varied|huge FILE`: writes a made-up session whose every figure is known.
+ * With --live for FILE, it shows it as a recording of the whole machine that is under way. */
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "base/clock.h"
 #include "session/session.h"
 #include "support/synthetic.h"
+#include "ui/ui.h"
+
+#define TICK_NS (20 * NS_PER_MS)
 
 #define SOURCE                                     \
     "static long lookup(const Table *table)\n"     \
@@ -84,13 +89,46 @@ static Profile *make(const char *kind)
     return g_str_equal(kind, "odd") ? odd_names() : simulation(g_str_equal(kind, "after"));
 }
 
+static atomic_bool ended;
+
+static void *keep_recording(void *profile)
+{
+    for (; !ended; g_usleep(TICK_NS / NS_PER_US)) {
+        profile_lock(profile);
+        Run run = *profile_run(profile, 1);
+        run.duration_ns += TICK_NS;
+        profile_put_run(profile, &run);
+        profile_unlock(profile);
+    }
+    return NULL;
+}
+
+static bool print_pid(G_GNUC_UNUSED void *recording, pid_t pid, G_GNUC_UNUSED GError **error)
+{
+    return printf("%d\n", pid) > 0;
+}
+
+static bool show_live(Profile *profile, GError **error)
+{
+    Run run = *profile_run(profile, 1);
+    run.state = RUN_RECORDING;
+    run.target = TARGET_MACHINE;
+    profile_put_run(profile, &run);
+    GThread *recorder = g_thread_new("recorder", keep_recording, profile);
+    const UiLive live = {.output_fd = -1, .replay_process = print_pid};
+    const bool shown = ui_run(&(UiConfig){.profile = profile, .live = &live}, error);
+    ended = true;
+    g_thread_join(recorder);
+    return shown;
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 3)
         return 2;
     g_autoptr(Profile) profile = make(argv[1]);
     g_autoptr(GError) error = NULL;
-    if (!session_save(profile, argv[2], &error))
+    if (!(g_str_equal(argv[2], "--live") ? show_live(profile, &error) : session_save(profile, argv[2], &error)))
         fprintf(stderr, "%s\n", error->message);
     return error != NULL;
 }
