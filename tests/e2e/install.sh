@@ -6,9 +6,9 @@ run_make() { env -u MAKEFLAGS -u MAKELEVEL make -s -C "$ROOT" BUILD="$BUILD" -o 
 does_the_job() {
     cp "$PROGRAMS/sample" .
     chmod -R a+rwX "$WORK"
-    as_user "$1" record --objects -o run.hms -- ./sample large 20 >/dev/null
+    as_user "$1" record --objects -o run.hms -- ./sample large 40 >/dev/null
     as_user "$1" report run.hms --format csv >table
-    expect_true "$(cell table chase time) > 0"
+    expect_true "$(cell table chase l2-miss) > 0"
 }
 
 test_install_and_uninstall() {

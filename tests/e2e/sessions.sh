@@ -51,3 +51,18 @@ test_a_full_disk_gives_an_error_and_a_valid_file() {
     expect_match chase stdout
     expect_no_match damaged stderr
 }
+
+# Never record this file again: it stands for the sessions that people have kept.
+test_a_session_of_version_1_opens() {
+    local file=$ROOT/tests/data/version-1.hms
+    expect_status 0 hotmiss report "$file" --format csv
+    expect_no_match . stderr
+    expect_true "$(cell stdout chase l2-miss) > 1e6 && $(cell stdout checksum l2-miss) < 1e4"
+    [ "$(total_of time "$file")" = 1805805804 ]
+    hotmiss report "$file" --by line --format csv >lines
+    expect_match '^chase,sample,.*/sample.c,40,505505505,' lines
+    hotmiss report "$file" --by object --format csv >objects
+    expect_match '^main:74,' objects
+    hotmiss export "$file" --format html --with-source >page
+    expect_match 'node = node->next' page
+}

@@ -1,5 +1,5 @@
 # make fuzz   runs each libFuzzer target in this folder for FUZZ_SECONDS (ONLY=PATTERN picks some).
-# A target's first inputs are the files in seeds/TARGET/, and dictionaries/TARGET has its words, if it has any.
+# A target starts from the files in seeds/TARGET/ and the words in dictionaries/TARGET, where those exist.
 FUZZ_SECONDS ?= 60
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*$(ONLY)*.c))
 
