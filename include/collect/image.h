@@ -23,6 +23,7 @@ typedef struct Image {
     Rights rights;      /* of the first process that was seen running it */
     bool local;         /* the kernel: whether it is the one running here */
     bool has_tasks;
+    bool mapped; /* set by the caller of images_close_unmapped() */
     bool prepared;
     SymbolTable *functions, *variables;
     UnwindTable *unwind;
@@ -43,6 +44,10 @@ void images_free(Images *images);
 Image *images_for_mapping(Images *images, pid_t pid, const MappingRecord *mapping);
 Image *images_kernel(Images *images);
 Image *images_generated(Images *images);
+
+/* A long build runs more programs than there are descriptors. */
+bool images_want_closing(const Images *images);
+void images_close_unmapped(Images *images);
 
 /* Reads symbols and unwind tables, the first time. This is slow, and needs no lock. */
 void image_prepare(Image *image, const Rights *rights);

@@ -23,6 +23,8 @@ Binary *binary_open_vdso(void);
 void binary_free(Binary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
 
+/* Lets go of the file, which from then on counts as overwritten. What has been read stays. Takes NULL. */
+void binary_close(Binary *binary);
 int binary_descriptor(const Binary *binary);
 /* As it was when opened. */
 const struct stat *binary_status(const Binary *binary);

@@ -183,7 +183,11 @@ static void add_sample(Collector *collector, const Record *record)
 {
     Profile *profile = collector->config.profile;
     const SampleRecord *sample = &record->sample;
-    const bool unwinds = collector->config.stacks && sample->user.present;
+    /* During an exec the registers are still those of the old program. */
+    const bool unwinds = collector->config.stacks && sample->user.present &&
+                         (!sample->in_kernel ||
+                          address_space_find(&collector->thread->process->space,
+                                             sample->user.registers.value[REGISTER_IP], record->time_ns));
     if (unwinds)
         stacks_walk(collector->stacks, collector->thread, record, &sample->user);
     if (sample->in_kernel)

@@ -12,9 +12,14 @@
 #define DELETED " (deleted)"
 #define KERNEL_PATH "[kernel.kallsyms]"
 
+enum {
+    OPENED_BETWEEN_CLOSINGS = 128
+};
+
 struct Images {
     bool live;
     GPtrArray *all;
+    guint closed_at; /* the number of images then */
     GHashTable *by_identity;
     Image *kernel, *generated;
 };
@@ -180,6 +185,24 @@ Image *images_for_mapping(Images *images, pid_t pid, const MappingRecord *mappin
     image->build_id = g_strdup(binary ? binary_build_id(binary) : mapping->build_id);
     g_hash_table_insert(images->by_identity, g_steal_pointer(&identity), image);
     return image;
+}
+
+bool images_want_closing(const Images *images)
+{
+    return images->live && images->all->len >= images->closed_at + OPENED_BETWEEN_CLOSINGS;
+}
+
+void images_close_unmapped(Images *images)
+{
+    images->closed_at = images->all->len;
+    for (guint i = 0; i < images->all->len; i++) {
+        Image *image = images->all->pdata[i];
+        if (!image->mapped) {
+            binary_close(image->binary);
+            binary_close(image->debug_file);
+        }
+        image->mapped = false;
+    }
 }
 
 int image_open_file(const void *image, const char *path)

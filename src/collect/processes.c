@@ -297,8 +297,30 @@ static void add_exit(Processes *processes, const Record *record)
     }
 }
 
+static void mark_images(const GArray *mappings, uint64_t time_ns)
+{
+    for (guint i = 0; i < mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
+        if (mapping->image && (!mapping->unmapped_ns || mapping->unmapped_ns + KEPT_NS > time_ns))
+            mapping->image->mapped = true;
+    }
+}
+
+static void close_unmapped_images(Processes *processes, uint64_t time_ns)
+{
+    g_autoptr(GList) all = processes_list(processes);
+    for (const GList *item = all; item; item = item->next) {
+        const Process *process = item->data;
+        mark_images(process->space.present, time_ns);
+        mark_images(process->space.past, time_ns);
+    }
+    images_close_unmapped(processes->images);
+}
+
 void processes_update(Processes *processes, const Record *record)
 {
+    if (images_want_closing(processes->images))
+        close_unmapped_images(processes, record->time_ns);
     if (record->kind == RECORD_MAPPING) {
         add_mapping(processes, record->pid, &record->mapping, record->time_ns);
     } else if (record->kind == RECORD_FORK) {

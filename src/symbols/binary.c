@@ -65,11 +65,20 @@ void binary_free(Binary *binary)
 {
     if (!binary)
         return;
+    binary_close(binary);
     elf_end(binary->elf);
-    close(binary->descriptor);
     g_array_unref(binary->segments);
     g_free(binary->build_id);
     g_free(binary);
+}
+
+void binary_close(Binary *binary)
+{
+    if (!binary || binary->descriptor < 0)
+        return;
+    elf_cntl(binary->elf, ELF_C_FDDONE);
+    close(binary->descriptor);
+    binary->descriptor = -1;
 }
 
 int binary_descriptor(const Binary *binary)

@@ -39,6 +39,7 @@ static DwarfFile *open_alone(Binary *binary)
     DwarfFile *file = g_new0(DwarfFile, 1);
     file->binary = binary;
     file->dwarf = dwarf_begin_elf(binary_elf(binary), DWARF_C_READ, NULL);
+    binary_close(binary);
     if (!file->dwarf)
         g_clear_pointer(&file, dwarf_file_free);
     return file;

@@ -25,7 +25,7 @@ enum {
 
 typedef struct {
     uint64_t start;
-    uint64_t address; /* of the frame description */
+    uint64_t address;              /* of the frame description */
     uint32_t first_row, row_count; /* 0 until it has been run */
 } Entry;
 
@@ -46,8 +46,8 @@ struct UnwindTable {
     UnwindSection eh_frame, debug_frame;
     GArray *entries; /* of Entry, by start */
     GArray *rows;
-RowSet states; /* their size is libunwind's secret until the first arrives */
-RowSet addresses, rules;
+    RowSet states; /* their size is libunwind's secret until the first arrives */
+    RowSet addresses, rules;
     unw_addr_space_t space;
 
     /* The imaginary process. */
@@ -172,7 +172,18 @@ static size_t record_length(const UnwindSection *section, size_t at)
     return length >= 4 && length <= section->size - at - 4 ? length + 4 : 0;
 }
 
-/* The two formats differ only in how a description points to its common entry. */
+/* Version 4 of a common entry has two more bytes after its augmentation string, which libunwind does not
+ * expect. */
+static void downgrade_common_entry(uint8_t *version, size_t length)
+{
+    if (length < 4 || memcmp(version, "\4", 2) != 0)
+        return;
+    *version = 3;
+    memmove(version + 2, version + 4, length - 4);
+    memset(version + length - 2, 0, 2);
+}
+
+/* The two formats differ in little but how a description points to its common entry. */
 static UnwindSection as_eh_frame(UnwindSection debug_frame)
 {
     uint8_t *bytes = g_memdup2(debug_frame.bytes, debug_frame.size);
@@ -180,6 +191,8 @@ static UnwindSection as_eh_frame(UnwindSection debug_frame)
         const uint32_t common = word_at(bytes + at + 4);
         const uint32_t distance = common == UINT32_MAX ? 0 : (uint32_t)at + 4 - common;
         memcpy(bytes + at + 4, &distance, sizeof distance);
+        if (distance == 0)
+            downgrade_common_entry(bytes + at + 8, length - 8);
     }
     return (UnwindSection){bytes, debug_frame.size, DEBUG_FRAME_ADDRESS};
 }
@@ -189,7 +202,8 @@ static void index_section(UnwindTable *table, const UnwindSection *section)
     for (size_t at = 0, length; (length = record_length(section, at)); at += length) {
         if (word_at(section->bytes + at + 4) == 0)
             continue;
-        const Entry entry = {.start = describe(table, section->address + at, 0).start_ip, .address = section->address + at};
+        const Entry entry = {.start = describe(table, section->address + at, 0).start_ip,
+                             .address = section->address + at};
         if (entry.start != 0)
             g_array_append_val(table->entries, entry);
     }
@@ -204,7 +218,8 @@ static bool copy_index(UnwindTable *table, const UnwindSection *header)
     for (guint i = 0; i < table->entries->len; i++) {
         const uint8_t *pair = header->bytes + 12 + (size_t)i * 8;
         g_array_index(table->entries, Entry, i) =
-            (Entry){.start = header->address + (uint64_t)(int32_t)word_at(pair), .address = header->address + (uint64_t)(int32_t)word_at(pair + 4)};
+            (Entry){.start = header->address + (uint64_t)(int32_t)word_at(pair),
+                    .address = header->address + (uint64_t)(int32_t)word_at(pair + 4)};
     }
     return true;
 }
@@ -223,7 +238,7 @@ UnwindTable *unwind_table_new(UnwindSection eh_frame, UnwindSection eh_frame_hdr
     table->debug_frame = as_eh_frame(debug_frame);
     table->entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     table->rows = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Row)), 1);
-row_set_init(&table->addresses, sizeof(KnownAddress), sizeof(uint64_t));
+    row_set_init(&table->addresses, sizeof(KnownAddress), sizeof(uint64_t));
     row_set_init(&table->rules, sizeof(UnwindRule), sizeof(UnwindRule));
     table->space = unw_create_addr_space(&accessors, 0);
     unw_set_caching_policy(table->space, UNW_CACHE_NONE);
@@ -245,8 +260,8 @@ void unwind_table_free(UnwindTable *table)
     row_set_deinit(&table->addresses);
     row_set_deinit(&table->rules);
     row_set_deinit(&table->states);
-g_array_unref(table->rows);
-g_array_unref(table->entries);
+    g_array_unref(table->rows);
+    g_array_unref(table->entries);
     g_free((void *)table->debug_frame.bytes);
     g_free(table);
 }
@@ -295,7 +310,9 @@ static int add_row(void *argument, void *state, size_t state_size, unw_word_t st
     if (!table->states.rows)
         row_set_init(&table->states, state_size, state_size);
     if (end > start)
-        g_array_append_vals(table->rows, &(Row){start, (uint32_t)MIN(end - start, UINT32_MAX), row_set_add(&table->states, state)}, 1);
+        g_array_append_vals(
+            table->rows,
+            &(Row){start, (uint32_t)MIN(end - start, UINT32_MAX), row_set_add(&table->states, state)}, 1);
     return 0;
 }
 
@@ -327,7 +344,8 @@ static RuleKind work_out_rule(UnwindTable *table, uint64_t address)
     table->ip = address;
     table->reads = 0;
     memset(&table->rule, 0, sizeof table->rule);
-    if (!row || unw_init_remote(&cursor, table->space, table) < 0 || unw_apply_reg_state(&cursor, row_set_at(&table->states, row->state)) < 0 ||
+    if (!row || unw_init_remote(&cursor, table->space, table) < 0 ||
+        unw_apply_reg_state(&cursor, row_set_at(&table->states, row->state)) < 0 ||
         unw_get_reg(&cursor, UNW_REG_IP, &return_address) < 0)
         return RULE_NONE;
     if (return_address == 0)

@@ -44,7 +44,7 @@ test_plt_stubs_of_each_linker() {
 }
 
 test_debug_frame_alone() {
-    for flags in -gz=none -gz=zlib; do
+    for flags in -gz=none -gz=zlib -Wa,--gdwarf-cie-version=4; do
         build work -g -fno-asynchronous-unwind-tables "$flags"
         readelf -S work | grep -q debug_frame
         profile ./work

@@ -2,7 +2,9 @@
 
 #include <linux/perf_event.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "collect/address_space.h"
 #include "collect/collector.h"
 #include "collect/owner_map.h"
@@ -109,6 +111,30 @@ TEST(late_records_resolve_after_exec_and_exit)
     }
 }
 
+static int count_descriptors(void)
+{
+    g_autoptr(GDir) descriptors = g_dir_open("/proc/self/fd", 0, NULL);
+    int count = 0;
+    while (g_dir_read_name(descriptors))
+        count++;
+    return count;
+}
+
+TEST(files_that_nothing_maps_any_more_are_closed)
+{
+    g_autoptr(Profile) profile = profile_new();
+    g_autoptr(Collector) collector =
+        collector_new(&(CollectorConfig){profile, profile_add_run(profile, &(Run){0}), .live = true});
+    const int before = count_descriptors();
+    for (uint64_t i = 1; i <= 900; i++) {
+        const MappingRecord another_file = {0x1000, 0x1000, .device = i, .executable = true,
+                                            .path = "/proc/self/exe"};
+        collector_add(collector, &(Record){RECORD_MAPPING, i * NS_PER_SECOND, getpid(), getpid(),
+                                           .mapping = another_file});
+    }
+    assert_in_range(count_descriptors() - before, 1, 200);
+}
+
 TEST(chains_and_losses_reach_the_profile)
 {
     g_autoptr(Profile) profile = profile_new();
@@ -148,6 +174,7 @@ int main(void)
         cmocka_unit_test(owners_agree_with_a_plain_array),
         cmocka_unit_test(heap_entries_hold_any_size),
         cmocka_unit_test(late_records_resolve_after_exec_and_exit),
+        cmocka_unit_test(files_that_nothing_maps_any_more_are_closed),
         cmocka_unit_test(chains_and_losses_reach_the_profile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
