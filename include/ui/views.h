@@ -13,6 +13,8 @@ const char *table_view_title(const View *view);
 
 /* Opens the source and assembly of a row that is a function, a line or a loop. */
 void code_view_open(Browser *browser, const Pair *pair);
+/* With a line of 0, at the hottest. */
+void code_view_open_at(Browser *browser, Side side, FunctionId function, uint32_t line);
 
 View *flame_view_new(Browser *browser);
 View *conflicts_view_new(Browser *browser);

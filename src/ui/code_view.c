@@ -24,14 +24,10 @@ static const Pair *find_function(const Snapshot *snapshot, uint64_t identity)
     return NULL;
 }
 
-static const Pair *function_of(const Snapshot *snapshot, const Pair *pair)
+static const Pair *function_of(const Snapshot *snapshot, Side side, FunctionId function)
 {
-    const Side side = pair_side(pair);
     snapshot_lock(snapshot);
-    const uint32_t id = pair->key->id;
-    const Row *row = query_function_row(
-        snapshot->queries[side],
-        pair->key->grouping == BY_LOOP ? profile_loop(snapshot->profiles[side], id)->function : id);
+    const Row *row = query_function_row(snapshot->queries[side], function);
     snapshot_unlock(snapshot);
     const Pairs functions = snapshot_children(snapshot, snapshot->root, BY_FUNCTION);
     for (size_t i = 0; row && i < functions.count; i++)
@@ -332,12 +328,12 @@ static void deinit(View *view)
     g_free(code->title);
 }
 
-void code_view_open(Browser *browser, const Pair *pair)
+void code_view_open_at(Browser *browser, Side side, FunctionId function, uint32_t line)
 {
     static const ViewOps ops = {.load = load, .draw = draw, .act = act, .point = point, .deinit = deinit};
-    const Pair *own = function_of(browser->snapshot, pair);
+    const Pair *own = function_of(browser->snapshot, side, function);
     if (!own) {
-        screen_say(&browser->screen, ROLE_WARNING, "%s has no code to show", pair->key->name);
+        screen_say(&browser->screen, ROLE_WARNING, "There is no code to show for this row");
         return;
     }
     CodeView *code = view_new(sizeof *code, &ops, &browser->screen, NULL);
@@ -346,7 +342,7 @@ void code_view_open(Browser *browser, const Pair *pair)
     g_autofree char *name =
         pair_short_name(own, canvas_size().width - canvas_text_width(own->key->module) - TITLE_MARGIN);
     code->title = g_strjoin(" in ", name, *own->key->module ? own->key->module : NULL, NULL);
-    code->wanted_line = grouping_is_function(pair->key->grouping) ? 0 : pair->key->line;
+    code->wanted_line = line;
     code->lines = g_array_new(false, false, sizeof(CodeLine));
     for (PaneKind kind = 0; kind < PANE_COUNT; kind++)
         pane_init(&code->panes[kind], code, kind);
@@ -355,4 +351,17 @@ void code_view_open(Browser *browser, const Pair *pair)
     link_panes(code);
     choose_hints(code);
     screen_push(&browser->screen, &code->view);
+}
+
+void code_view_open(Browser *browser, const Pair *pair)
+{
+    const RowKey *key = pair->key;
+    FunctionId function = key->id;
+    if (key->grouping == BY_LOOP) {
+        snapshot_lock(browser->snapshot);
+        function = profile_loop(browser->snapshot->profiles[pair_side(pair)], key->id)->function;
+        snapshot_unlock(browser->snapshot);
+    }
+    code_view_open_at(browser, pair_side(pair), function,
+                      grouping_is_function(key->grouping) ? 0 : key->line);
 }
