@@ -20,7 +20,8 @@ typedef struct {
     const WeightedWindow *windows;
     uint32_t window_count;
     uint32_t attempts;
-    double covered_share;         /* of user-mode time; NAN while there is none */
+    double covered_share; /* of user-mode time; NAN while there is none */
+    double imputed_share; /* of the covered time: in lesser functions, taken to be like their surroundings */
     const char *uncovered_reason; /* the main one, as a phrase; NULL if none */
     struct EstimateDetail *detail;
 } Estimate;
@@ -30,13 +31,13 @@ Estimate *estimate_new(const Profile *profile, uint32_t from_ms, uint32_t to_ms)
 void estimate_free(Estimate *estimate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Estimate, estimate_free)
 
-/* Whether windows stand for the time of this observation. A row that no window counted anything in is
+/* Whether windows have run the function of this observation. A row that no window counted anything in is
  * about zero if most of its time is covered, and unknown otherwise. */
 bool estimate_covers(const Estimate *estimate, const Profile *profile, const Observation *observation);
 
 /* The sum of some counts of one event, with what its error needs. Starts as zeros. */
 typedef struct {
-    double sum, variance;
+    double sum, variance, timing_doubt;
     float count, previous_count;
     uint32_t window, previous_window;
 } Tally;

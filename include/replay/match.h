@@ -7,7 +7,7 @@
 #include "replay/runner.h"
 
 enum {
-    MOST_SNAPSHOTS = 64,
+    MOST_SNAPSHOTS = 40,
     SNAPSHOT_STACK_WORDS = 32,
 };
 

@@ -13,9 +13,16 @@
 
 enum {
     MOST_ODOMETERS = 24,
-    MOST_READINGS = 32,
+    MOST_READINGS = 48,
     CHECKPOINTS = 8,
+    LOOP_BYTES = 48,
 };
+
+/* Whether two samples lie so close together that they are probably in one tight loop. */
+static inline bool is_same_loop(uint64_t ip, uint64_t other_ip)
+{
+    return MAX(ip, other_ip) - MIN(ip, other_ip) < LOOP_BYTES;
+}
 
 /* Its low 32 bits are what is read. */
 typedef struct {

@@ -8,7 +8,7 @@ typedef struct Watch Watch;
 
 typedef enum {
     WATCH_FOR_STOP,  /* its descriptor becomes ready at every sample */
-    WATCH_SNAPSHOTS, /* records the thread's state, and becomes ready at the limit */
+    WATCH_SNAPSHOTS, /* records the thread's state, and becomes ready after MOST_SNAPSHOTS */
     WATCH_READINGS,  /* records the state, and becomes ready at every sample */
 } WatchPurpose;
 
@@ -35,10 +35,16 @@ WatchNews watch_read(Watch *watch);
 /* Those taken so far; each is a period of user-mode time after the one before, less `cost_ns`. */
 size_t watch_snapshots(Watch *watch, uint64_t cost_ns, Snapshot snapshots[MOST_SNAPSHOTS]);
 
-/* Reads the odometers every `period_ns` of the thread's time, up to MOST_READINGS times. Memory is read only
- * if `in_memory`. Returns how many readings there are. */
-size_t watch_odometers(pid_t tid, const Odometers *odometers, bool in_memory, uint64_t period_ns,
-                       uint64_t cost_ns, OdometerReading *readings);
+typedef struct {
+    const Odometers *odometers;
+    bool in_memory; /* false: only those in registers count */
+    uint64_t period_ns, cost_ns;
+    double disturbed_words_per_ns;
+    unsigned readings; /* that were taken */
+} OdometerWatch;
+
+/* Reads the odometers until they tell the thread's speed in words per nanosecond; 0 if they do not. */
+double watch_odometers(pid_t tid, OdometerWatch *plan);
 
 /* How much of a thread's time one sample takes on this machine; 0 if perf_event_open is refused. */
 uint64_t watch_measure_cost(void);

@@ -3,8 +3,10 @@
 #include "profile/modelled.h"
 #include "query/weights.h"
 
-/* What timing a stretch just after a pause may be off by. docs/replay.md has the measurement. */
-#define TIMING_DOUBT 0.08
+/* What a window's time may be off by on balance, with and without odometers. docs/replay.md has the reasons.
+ */
+#define TIMING_DOUBT 0.10
+#define UNCORRECTED_TIMING_DOUBT 0.30
 /* The part of the unsure accesses that may have been judged wrongly on balance. */
 #define UNSURE_DOUBT 0.25
 
@@ -120,7 +122,10 @@ void tally_add(Tally *tally, const Estimate *estimate, uint32_t window, double c
         close_window(tally, estimate);
     tally->window = window;
     tally->count += (float)count;
-    tally->sum += count * estimate->windows[window].weight;
+    const WeightedWindow *weighted = &estimate->windows[window];
+    tally->sum += count * weighted->weight;
+    tally->timing_doubt +=
+        count * weighted->weight * (weighted->corrected ? TIMING_DOUBT : UNCORRECTED_TIMING_DOUBT);
 }
 
 Figure tally_figure(const Tally *tally, const Estimate *estimate, EventId event)
@@ -134,7 +139,8 @@ Figure tally_figure(const Tally *tally, const Estimate *estimate, EventId event)
     const double noise = 1.96 * sqrt(fmax(closed.variance, 0));
     /* Three events may always have slipped between the windows. */
     const double unseen = 3 * estimate->detail->mean_weight;
-    const double bias = hypot(TIMING_DOUBT * tally->sum, UNSURE_DOUBT * share * sums->unsure);
+    const double guesses = share * hypot(UNSURE_DOUBT * sums->unsure, estimate->imputed_share * tally->sum);
+    const double bias = hypot(tally->timing_doubt, guesses);
     const double uncovered = tally->sum * share * (1 / estimate->covered_share - 1);
     return (Figure){tally->sum, hypot(hypot(noise, unseen), bias) + uncovered};
 }

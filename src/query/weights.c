@@ -285,7 +285,7 @@ static uint32_t *classify_time(Weights *weights, const Profile *profile)
 static void hand_out_time(Weights *weights, const Profile *profile, Estimate *estimate)
 {
     g_autofree uint32_t *strata = classify_time(weights, profile);
-    double all_ns = 0, covered_ns = 0, uncovered_ns[G_N_ELEMENTS(reasons)] = {0};
+    double all_ns = 0, covered_ns = 0, imputed_ns = 0, uncovered_ns[G_N_ELEMENTS(reasons)] = {0};
     for (uint32_t row = 1; row < profile_end(profile, TABLE_OBSERVATIONS); row++) {
         if (!strata[row])
             continue;
@@ -301,12 +301,14 @@ static void hand_out_time(Weights *weights, const Profile *profile, Estimate *es
             continue;
         }
         covered_ns += ns;
+        imputed_ns += stratum->replayed ? 0 : ns;
         stratum->covered_ns += ns;
         cover->weighted.stands_for_ns += ns;
         cover->weighted.from_ms = MIN(cover->weighted.from_ms, observation->time_ms);
         cover->weighted.to_ms = MAX(cover->weighted.to_ms, observation->time_ms + 1);
     }
     estimate->covered_share = all_ns > 0 ? covered_ns / all_ns : NAN;
+    estimate->imputed_share = covered_ns > 0 ? imputed_ns / covered_ns : 0;
     double most_ns = 0;
     for (size_t reason = 0; reason < G_N_ELEMENTS(reasons); reason++) {
         if (uncovered_ns[reason] > most_ns) {
@@ -398,7 +400,7 @@ static double typical_disturbance(const Profile *profile, const WeightedWindow *
                                   uint32_t at)
 {
     double ratios[DISTURBANCE_NEIGHBOURS + 1];
-    size_t found = 0;
+    size_t found = 0, asked = 0;
     for (uint32_t distance = 0; distance < MOST_NEIGHBOUR_DISTANCE && found < DISTURBANCE_NEIGHBOURS;
          distance++) {
         for (uint32_t other = at - distance, side = 0; side <= (distance > 0);
@@ -406,11 +408,13 @@ static double typical_disturbance(const Profile *profile, const WeightedWindow *
             if (other >= count || windows[other].stratum != windows[at].stratum)
                 continue;
             const Window *window = profile_window(profile, windows[other].id);
+            asked++;
             if (window->undisturbed_ns > 0)
                 ratios[found++] = (double)window->duration_ns / (double)window->undisturbed_ns;
         }
     }
-    return found > 0 ? statistics_median(ratios, found) : 0;
+    /* Where few windows have odometers, those few are likely to be chance. */
+    return found > 0 && found * 3 >= asked ? statistics_median(ratios, found) : 0;
 }
 
 /* A window takes the time that its work took undisturbed; or, where that is unknown or stands out, the time
@@ -487,8 +491,5 @@ bool weights_cover(const Weights *weights, const Profile *profile, const Observa
         observation->stack >= weights->stack_end)
         return false;
     const Stratum key = stratum_key(weights, weights->program_of_thread[context->thread], observation->stack);
-    uint32_t reason;
-    return find_cover(weights, program_at(weights, key.program),
-                      stratum_at(weights, row_set_find(&weights->strata, &key)), observation->time_ms,
-                      &reason) != NULL;
+    return stratum_at(weights, row_set_find(&weights->strata, &key))->replayed;
 }

@@ -9,7 +9,6 @@
 
 enum {
     MOST_TRIES = 40,
-    PLACE_BYTES = 128,
 };
 #define LOOKOUT_PERIOD_NS (700 * NS_PER_US)
 #define TRY_PERIOD_NS (200 * NS_PER_US)
@@ -21,8 +20,8 @@ enum {
  * windows at random moments would mostly miss it. */
 bool seen_code_add(SeenCode *seen, uint64_t ip, uint64_t previous_ip)
 {
-    const uint64_t bit = ip / PLACE_BYTES % (sizeof seen->bits * 8 - 1);
-    if (MAX(ip, previous_ip) - MIN(ip, previous_ip) >= PLACE_BYTES || seen->bits[bit / 8] & 1 << bit % 8)
+    const uint64_t bit = ip / LOOP_BYTES % (sizeof seen->bits * 8 - 1);
+    if (!is_same_loop(ip, previous_ip) || seen->bits[bit / 8] & 1 << bit % 8)
         return false;
     seen->bits[bit / 8] |= (uint8_t)(1 << bit % 8);
     return true;

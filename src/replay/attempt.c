@@ -12,14 +12,15 @@ enum {
     /* The snapshots are spaced so that about this many fall inside the window, and more are taken in case the
      * thread is slower than expected. */
     EXPECTED_SNAPSHOTS = 12,
-    TAKEN_SNAPSHOTS = 40,
+
     TAKEN_STOPS = 6,
     LEAST_SNAPSHOTS = 4,
     LEAST_CHAINED_TRANSFERS = 3,
 };
 #define LEAST_PERIOD_NS (20 * NS_PER_US)
 #define CHAIN_PERIOD_NS (200 * NS_PER_US)
-#define LEAST_READING_PERIOD_NS (300 * NS_PER_US)
+#define LEAST_READING_PERIOD_NS (250 * NS_PER_US)
+#define MOST_READING_PERIOD_NS (600 * NS_PER_US)
 /* Reads and writes that come this many times more or less often after a chain than before belong to other
  * work. */
 #define MOST_CHAIN_DRIFT 2.5
@@ -51,7 +52,7 @@ static bool start_timer(Attempt *attempt)
     attempt->period_ns = MAX(period_ns, least_period_ns(attempt->plan));
     if (attempt->chained)
         attempt->transfers_at_release = thread_transfer_calls(attempt->plan->thread.tid);
-    return watch_start(attempt->timer, attempt->period_ns, TAKEN_SNAPSHOTS);
+    return watch_start(attempt->timer, attempt->period_ns, MOST_SNAPSHOTS);
 }
 
 /* Without perf, the snapshots are further stops. */
@@ -130,7 +131,7 @@ static WindowOutcome await_snapshots(Attempt *attempt)
     typeof(attempt->finish.finish) *finish = &attempt->finish.finish;
     /* The thread may spend much of that time in the kernel, or waiting for a CPU. */
     channel_wait(watch_fd(attempt->timer),
-                 clock_now_ns() + 4 * TAKEN_SNAPSHOTS * attempt->period_ns + 40 * NS_PER_MS);
+                 clock_now_ns() + 4 * MOST_SNAPSHOTS * attempt->period_ns + 40 * NS_PER_MS);
     const uint64_t transfers =
         attempt->chained ? thread_transfer_calls(plan->thread.tid) - attempt->transfers_at_release : 0;
     finish->snapshot_count =
@@ -148,12 +149,15 @@ static void time_undisturbed(Attempt *attempt, const Stretch *stretch)
                                snapshots[stretch->first.snapshot].elapsed_ns);
     if (!plan->has_perf || stretch->odometers.count == 0)
         return;
-    OdometerReading readings[MOST_READINGS];
-    const uint64_t period_ns = CLAMP(attempt->times.resumed_ns / 4, LEAST_READING_PERIOD_NS, NS_PER_MS);
-    const size_t count = watch_odometers(plan->thread.tid, &stretch->odometers, plan->runs_alone, period_ns,
-                                         plan->sample_cost_ns, readings);
-    const double speed = odometers_words_per_ns(&stretch->odometers, readings, count, words / ns);
-    attempt->result.cost_ns += count * plan->sample_cost_ns;
+    OdometerWatch watch = {
+        &stretch->odometers,
+        plan->runs_alone,
+        CLAMP(attempt->times.resumed_ns / 8, LEAST_READING_PERIOD_NS, MOST_READING_PERIOD_NS),
+        plan->sample_cost_ns,
+        words / ns,
+        0};
+    const double speed = watch_odometers(plan->thread.tid, &watch);
+    attempt->result.cost_ns += watch.readings * plan->sample_cost_ns;
     if (speed > 0) {
         attempt->times.undisturbed_ns = (uint64_t)(words / speed);
         attempt->result.cost_ns +=

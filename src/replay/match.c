@@ -12,6 +12,8 @@ enum {
     MOST_STALE_REGISTERS = 4,
     MOST_STALE_VALUES = 10,
     NO_MATCH = 1000,
+    LEAST_PHASE_SNAPSHOTS = 5,
+    WARMING_PART = 3,
 };
 
 typedef struct {
@@ -97,18 +99,56 @@ static WindowOutcome explain_failure(const RunResult *explored, size_t met, size
     return met + tied > 0 ? WINDOW_TOO_SHORT : WINDOW_DIVERGED;
 }
 
+/* A thread that starts in a tight loop and then leaves it has begun other work, with a speed of its own. */
+static size_t end_of_first_phase(const Snapshot *snapshots, size_t count)
+{
+    const uint64_t first_ip = snapshots[0].registers.value[REGISTER_IP];
+    size_t end = 1;
+    while (end < count && is_same_loop(first_ip, snapshots[end].registers.value[REGISTER_IP]))
+        end++;
+    return end >= LEAST_PHASE_SNAPSHOTS ? end : count;
+}
+
+/* Returns how many there are. Whatever matches after two snapshots have not, or out of order, is the state
+ * recurring by chance. */
+static size_t list_moments(const Matcher *matcher, Moment *moments, size_t *tied)
+{
+    size_t met = 0, missed = 0;
+    for (size_t i = 0; i < matcher->count && missed < 2; i++) {
+        const Search *search = &matcher->searches[i];
+        if (search->ties > 0)
+            ++*tied;
+        else if (search->least_difference == NO_MATCH)
+            missed++;
+        else if (met > 0 && search->position < moments[met - 1].position)
+            break;
+        else if (met == 0 || search->position > moments[met - 1].position)
+            moments[met++] = (Moment){search->snapshot, search->position};
+    }
+    return met;
+}
+
+static void find_odometers(Matcher *matcher, const Moment *moments, size_t met, Odometers *odometers)
+{
+    const Registers *states[MOST_PROBES];
+    uint64_t positions[MOST_PROBES];
+    for (size_t i = 0; i < met; i++) {
+        states[i] = &matcher->snapshots[moments[i].snapshot].registers;
+        positions[i] = moments[i].position;
+    }
+    odometers_add_registers(odometers, states, positions, met);
+    odometers_add_memory(odometers, &matcher->odometer_search);
+}
+
 Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start, const RunResult *explored,
                         const Snapshot *snapshots, size_t count)
 {
     Matcher matcher = {.mirror = mirror, .snapshots = snapshots, .most_words = explored->words};
-    choose_probes(&matcher, count, !explored->unrepeatable);
+    choose_probes(&matcher, end_of_first_phase(snapshots, count), !explored->unrepeatable);
     mirror_rewind(mirror);
     runner_run(runner, start,
-               &(RunPlan){count_trace, meet, &matcher, matcher.probes, matcher.count, 0,
-                          explored->words / CHECKPOINTS / 4 + 1});
-
-    Moment moments[MOST_PROBES];
-    size_t met = 0, tied = 0, missed = 0;
+               &(RunPlan){count_trace, meet, &matcher, matcher.probes, matcher.count,
+                          .most_words = explored->words / CHECKPOINTS / 4 + 1});
     char line[1024];
     int n = 0;
     for (size_t i = 0; i < matcher.count; i++) {
@@ -123,37 +163,19 @@ Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start
                      (size_t)sprintf(out, "M end %d words %lu taint %d snaps %zu pages %zu |%.*s\n",
                                      explored->end, explored->words / 1000, explored->unrepeatable, count,
                                      mirror_page_count(mirror), n, line));
-    /* Whatever matches after two snapshots have not, or out of order, is the state recurring by chance. */
-    for (size_t i = 0; i < matcher.count && missed < 2; i++) {
-        const Search *search = &matcher.searches[i];
-        if (search->ties > 0)
-            tied++;
-        else if (search->least_difference == NO_MATCH)
-            missed++;
-        else if (met > 0 && search->position <= moments[met - 1].position)
-            break;
-        else
-            moments[met++] = (Moment){search->snapshot, search->position};
-    }
+
     Stretch stretch = {0};
-    const Registers *states[MOST_PROBES];
-    uint64_t positions[MOST_PROBES];
-    for (size_t i = 0; i < met; i++) {
-        states[i] = &snapshots[moments[i].snapshot].registers;
-        positions[i] = moments[i].position;
-    }
-    odometers_add_registers(&stretch.odometers, states, positions, met);
-    odometers_add_memory(&stretch.odometers, &matcher.odometer_search);
+    Moment moments[MOST_PROBES];
+    size_t tied = 0;
+    const size_t met = list_moments(&matcher, moments, &tied);
+    find_odometers(&matcher, moments, met, &stretch.odometers);
     if (met < 2)
         return (Stretch){.outcome = explain_failure(explored, met, tied)};
 
-    const Moment last = moments[met - 1];
     size_t first = 0;
-    const double warm = getenv("HM_WARM") ? atof(getenv("HM_WARM")) : 0.33;
-    while (first < met - 2 && (double)snapshots[moments[first].snapshot].elapsed_ns <
-                                  warm * (double)snapshots[last.snapshot].elapsed_ns)
+    stretch.last = moments[met - 1];
+    while (first < met - 2 && moments[first].position < stretch.last.position / WARMING_PART)
         first++;
     stretch.first = moments[first];
-    stretch.last = last;
     return stretch;
 }

@@ -11,7 +11,7 @@ enum {
     LEAST_STEPS = 3,
     LEAST_ADVANCE = 16, /* so that rounding to whole units does not matter */
     MOST_REGISTER_ODOMETERS = 8,
-    CODE_MARGIN_BYTES = 64,
+    CODE_MARGIN_BYTES = LOOP_BYTES / 2,
 };
 /* A step that is further than this factor from the median one is a counter starting over, or another use. */
 #define MOST_STEP_RATIO 3.0
@@ -19,6 +19,8 @@ enum {
 #define MOST_UNEVENNESS 0.35
 /* A miss to memory takes no more than this many times as long as a hit in the last-level cache. */
 #define MOST_DISTURBANCE 16.0
+/* What the helper has just fetched comes sooner, but still needs its page looked up. */
+#define MOST_ADVANTAGE 2.5
 
 typedef struct {
     double advance, span;
@@ -210,7 +212,7 @@ double odometers_words_per_ns(const Odometers *odometers, const OdometerReading 
              (double)step_count < LEAST_STEADY_SHARE * (double)possible_steps))
             continue;
         const double speed = trend.slope / odometers->list[which].per_word;
-        if (speed >= disturbed / MOST_DISTURBANCE && speed <= disturbed * MOST_DISTURBANCE)
+        if (speed >= disturbed / MOST_ADVANTAGE && speed <= disturbed * MOST_DISTURBANCE)
             speeds[speed_count++] = speed;
     }
     if (getenv("HM_LOG")) {

@@ -13,6 +13,8 @@
 #define EARLY_TIME_NS (3.0 * NS_PER_SECOND)
 /* So that attempts which cost the target nothing do not run without a break. */
 #define LEAST_COST_NS NS_PER_MS
+/* Windows are kept, so an old run takes fewer: its memory then grows with the logarithm of its age. */
+#define WINDOWS_PER_AGE 1000
 /* What an idle spell may save up. */
 #define MOST_CREDIT_NS (20 * NS_PER_MS)
 
@@ -55,6 +57,7 @@ uint64_t pace_wait_ns(const Pace *pace)
 
 void pace_spend(Pace *pace, uint64_t cost_ns)
 {
-    pace->spent_ns = (uint64_t)MAX((double)pace->spent_ns, allowed_ns(pace) - MOST_CREDIT_NS) +
-                     MAX(cost_ns, LEAST_COST_NS);
+    pace->spent_ns =
+        (uint64_t)MAX((double)pace->spent_ns, allowed_ns(pace) - MOST_CREDIT_NS) +
+        MAX(cost_ns, LEAST_COST_NS + (uint64_t)(pace->share * (double)pace->run_ns / WINDOWS_PER_AGE));
 }

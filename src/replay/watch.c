@@ -12,8 +12,9 @@
 #include "sample/ring.h"
 
 enum {
-    RING_BYTES = 32 << 10,
+    RING_BYTES = 64 << 10,
     COST_SAMPLES = 31,
+    READINGS_PER_LOOK = 24,
 };
 #define COST_PERIOD_NS (100 * NS_PER_US)
 /* From a sample to the switch that it causes. Longer, and the thread may have gone on into a system call. */
@@ -26,8 +27,9 @@ struct Watch {
     uint64_t period_ns, newest_sample_ns;
     bool sample_was_last;
     WatchNews news;
-    Snapshot snapshots[MOST_SNAPSHOTS];
+    Snapshot snapshots[MOST_READINGS];
 };
+_Static_assert((int)MOST_READINGS >= (int)MOST_SNAPSHOTS, "a watch has room for either");
 
 /* How a sample starts. */
 typedef struct {
@@ -60,8 +62,8 @@ Watch *watch_new(pid_t tid, WatchPurpose purpose)
         .sample_id_all = true,
         .use_clockid = true,
         .clockid = CLOCK_MONOTONIC,
-        .watermark = purpose == WATCH_SNAPSHOTS,
-        .wakeup_events = purpose == WATCH_SNAPSHOTS ? RING_BYTES : 1,
+
+        .wakeup_events = purpose == WATCH_SNAPSHOTS ? MOST_SNAPSHOTS : 1,
     };
     watch->fd = (int)syscall(SYS_perf_event_open, &watch->attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (watch->fd < 0 || !ring_map(&watch->ring, watch->fd, RING_BYTES))
@@ -94,7 +96,7 @@ static void keep_snapshot(Watch *watch, const struct perf_event_header *header)
 {
     Record record;
     DecodeScratch scratch;
-    if (watch->news.samples >= MOST_SNAPSHOTS || !decode_record(&watch->attr, header, &record, &scratch))
+    if (watch->news.samples >= MOST_READINGS || !decode_record(&watch->attr, header, &record, &scratch))
         return;
     const UserState *user = &record.sample.user;
     Snapshot *snapshot = &watch->snapshots[watch->news.samples];
@@ -140,30 +142,34 @@ size_t watch_snapshots(Watch *watch, uint64_t cost_ns, Snapshot snapshots[MOST_S
     return count;
 }
 
-size_t watch_odometers(pid_t tid, const Odometers *odometers, bool in_memory, uint64_t period_ns,
-                       uint64_t cost_ns, OdometerReading *readings)
+double watch_odometers(pid_t tid, OdometerWatch *plan)
 {
     g_autoptr(Watch) watch = watch_new(tid, WATCH_READINGS);
-    if (!watch || !watch_start(watch, period_ns, MOST_READINGS))
+    if (!watch || !watch_start(watch, plan->period_ns, MOST_READINGS))
         return 0;
-    const uint64_t deadline_ns = clock_now_ns() + 3 * MOST_READINGS * period_ns;
-    size_t count = 0;
-    while (count < MOST_READINGS && channel_wait(watch->fd, deadline_ns)) {
+    const uint64_t deadline_ns = clock_now_ns() + 3 * MOST_READINGS * plan->period_ns;
+    OdometerReading readings[MOST_READINGS];
+    double speed = 0;
+    while (speed == 0 && plan->readings < MOST_READINGS && channel_wait(watch->fd, deadline_ns)) {
         OdometerReading latest = {0};
-        if (in_memory)
-            odometers_read_memory(odometers, tid, &latest);
-        const size_t before = count, samples = MIN(watch_read(watch).samples, MOST_READINGS);
-        if (samples == before)
+        if (plan->in_memory)
+            odometers_read_memory(plan->odometers, tid, &latest);
+        const unsigned samples = MIN(watch_read(watch).samples, MOST_READINGS);
+        if (samples == plan->readings)
             break;
         /* Memory that was read late belongs to no sample. */
-        latest.has_memory = latest.has_memory && clock_now_ns() - watch->newest_sample_ns < period_ns / 3;
-        for (; count < samples; count++) {
-            readings[count] = count + 1 == samples ? latest : (OdometerReading){0};
-            readings[count].elapsed_ns = (count + 1) * (period_ns - cost_ns);
-            readings[count].registers = watch->snapshots[count].registers;
+        latest.has_memory =
+            latest.has_memory && clock_now_ns() - watch->newest_sample_ns < plan->period_ns / 3;
+        for (unsigned i = plan->readings; i < samples; i++) {
+            readings[i] = i + 1 == samples ? latest : (OdometerReading){0};
+            readings[i].elapsed_ns = (i + 1) * (plan->period_ns - plan->cost_ns);
+            readings[i].registers = watch->snapshots[i].registers;
         }
+        if (samples / READINGS_PER_LOOK > plan->readings / READINGS_PER_LOOK)
+            speed = odometers_words_per_ns(plan->odometers, readings, samples, plan->disturbed_words_per_ns);
+        plan->readings = samples;
     }
-    return count;
+    return speed;
 }
 
 /* A loop that reads the clock sees each sample as a gap. */

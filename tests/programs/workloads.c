@@ -159,11 +159,10 @@ static uint64_t arrays(void)
     return sum;
 }
 
-__attribute__((noinline, target("avx2,fma"))) static void blend(float *to, const float *from, size_t count)
+__attribute__((noinline, target("avx2"))) static void blend(float *to, const float *from, size_t count)
 {
     for (size_t i = 0; i + 9 < count; i += 8)
-        _mm256_storeu_ps(to + i, _mm256_fmadd_ps(_mm256_loadu_ps(from + i + 1), _mm256_set1_ps(0.5F),
-                                                 _mm256_loadu_ps(from + i)));
+        _mm256_storeu_ps(to + i, _mm256_add_ps(_mm256_loadu_ps(from + i + 1), _mm256_loadu_ps(from + i)));
 }
 
 __attribute__((noinline, target("avx2"))) static int count_above(const float *from, size_t count)
