@@ -95,7 +95,7 @@ static void draw_hints(Screen *screen, Pen *pen)
             break;
         draw_hint(screen, *hint, pen);
     }
-    pen->x = MAX(pen->end - reserved - 1, pen->x - 1);
+    pen->x = MAX(pen->end - reserved - 1, pen->x);
     draw_hint(screen, help, pen);
     draw_hint(screen, quit, pen);
 }

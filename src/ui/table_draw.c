@@ -100,6 +100,9 @@ static void measure_names(TableView *table, int end, int width)
     for (int i = table->list.top; i < end; i++) {
         const ListLine *line = list_line(&table->list, i);
         const Pair *pair = line->item;
+        if (i > 0 && snapshot_is_diff(browser_of(&table->view)->snapshot) &&
+            browser_heat(browser_of(&table->view), pair, table_shows_totals(table)) == 0)
+            continue; /* room is short in a diff, and such rows do not deserve it */
         g_autofree char *note = pair_describe(browser_of(&table->view), pair);
         table->widest_name =
             MAX(table->widest_name, list_branch_width(&table->list, line, width) +

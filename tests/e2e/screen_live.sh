@@ -84,3 +84,16 @@ test_a_stalled_terminal_blocks_neither_the_command_nor_the_end() {
     kill -CONT "$server"
     [ -e ended ]
 }
+
+test_conflicts_show_with_their_remedy_live_and_in_a_diff() {
+    screen_start 80x24 "hotmiss --cache l1d=32K:8,l2=512K:8 -- $PROGRAMS/workloads matrix 1024 99999"
+    screen_wait 'q quit'
+    press 5 '; ! workloads.c:[0-9]+ multiply[^;]* 8192;.*Remedy[^;]*8192 bytes.*Per set'
+    press Enter '─ multiply.*sum \+= '
+    press w matrix.hms Enter 'Saved'
+    screen_tmux set -s exit-empty off \; kill-session
+    fixture before
+    screen_start 80x24 'hotmiss diff matrix.hms before.hms'
+    screen_wait 'q quit'
+    press 5 'A: [0-9]+ harmful conflict[^;]*B: Not replayed.*; ! A workloads.c'
+}
