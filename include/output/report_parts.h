@@ -20,7 +20,7 @@ typedef struct {
     GArray *columns; /* of size_t */
     GArray *rows;    /* of ReportRow */
     unsigned top;
-    size_t left_out; /* of the outermost rows, by `top` */
+    size_t left_out; /* of the outermost rows, by a `top` that the user did not ask for */
 } Report;
 
 static inline size_t report_column(const Report *report, size_t position)

@@ -109,7 +109,7 @@ typedef struct {
 
 typedef struct {
     const Row *row;
-    EventId event;
+    uint32_t event; /* or the complement of a column's number */
     uint16_t total, with_error;
 
     Measure measure;

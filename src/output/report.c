@@ -6,27 +6,36 @@ enum {
     TEXT_STACKS = 5,
 };
 
-static bool has_own_figure(const Report *report, const Pair *pair)
+static bool has_own_figure(const Report *report, const Pair *pair, size_t column)
 {
+    for (Side side = SIDE_A; side < SIDE_COUNT; side++)
+        if (pair->rows[side] && comparison_value(report->comparison, pair, side, column, false) > 0)
+            return true;
+    return false;
+}
+
+/* Mere callers would fill a text with rows of zeros, so it has them only when asked. */
+static bool is_wanted(const Report *report, const Pair *pair, Grouping grouping)
+{
+    const bool text = report->style->format == REPORT_TEXT;
+    if (grouping == BY_STACK && text)
+        return has_own_figure(report, pair, report->order.column);
+    if (grouping != BY_STACK &&
+        (!text || report->order.total || report->request->filter || grouping == BY_TASK ||
+         grouping == BY_LOOP || grouping == BY_CALLER || grouping == BY_CALLEE))
+        return true;
     for (size_t i = 0; i < report->columns->len; i++)
-        for (Side side = SIDE_A; side < SIDE_COUNT; side++)
-            if (pair->rows[side] &&
-                comparison_value(report->comparison, pair, side, report_column(report, i), false) > 0)
-                return true;
+        if (has_own_figure(report, pair, report_column(report, i)))
+            return true;
     return false;
 }
 
 static GPtrArray *sorted_children(const Report *report, const Pair *pair, Grouping grouping)
 {
     const Pairs children = comparison_children(report->comparison, pair, grouping);
-    /* The text of a diff has no totals, so mere callers would be rows of zeros. */
-    const bool needs_own_figure = grouping == BY_STACK || (report->style->format == REPORT_TEXT &&
-                                                           comparison_is_diff(report->comparison) &&
-                                                           !report->order.total && grouping != BY_TASK);
     GPtrArray *sorted = g_ptr_array_sized_new((guint)children.count);
     for (size_t i = 0; i < children.count; i++)
-        if (!needs_own_figure || has_own_figure(report, children.pairs[i]))
-            g_ptr_array_add(sorted, (gpointer)children.pairs[i]);
+        g_ptr_array_add(sorted, (gpointer)children.pairs[i]);
     comparison_sort(report->comparison, (const Pair **)sorted->pdata, sorted->len, report->order);
     return sorted;
 }
@@ -34,10 +43,12 @@ static GPtrArray *sorted_children(const Report *report, const Pair *pair, Groupi
 static void add_stacks(Report *report, const Pair *pair)
 {
     g_autoptr(GPtrArray) stacks = sorted_children(report, pair, BY_STACK);
-    const guint count = report->style->format == REPORT_TEXT ? MIN(stacks->len, TEXT_STACKS) : stacks->len;
-    for (guint i = 0; i < count; i++)
-        g_array_append_vals(report->rows,
-                            &(ReportRow){stacks->pdata[i], (uint32_t)report->nesting.depth, true}, 1);
+    const guint limit = report->style->format == REPORT_TEXT ? TEXT_STACKS : stacks->len,
+                before = report->rows->len;
+    for (guint i = 0; i < stacks->len && report->rows->len - before < limit; i++)
+        if (is_wanted(report, stacks->pdata[i], BY_STACK))
+            g_array_append_vals(report->rows,
+                                &(ReportRow){stacks->pdata[i], (uint32_t)report->nesting.depth, true}, 1);
 }
 
 /* A row is kept if the filter finds it, a row that it is part of, or one of its own parts. */
@@ -48,9 +59,13 @@ static void add_rows(Report *report, const Pair *parent, uint32_t depth, bool fo
     unsigned kept = 0;
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = pairs->pdata[i];
+        if (!is_wanted(report, pair, report->nesting.levels[depth]))
+            continue;
         const bool matches = found || row_matches(pair->key, report->request->filter);
         if (report->top && kept == report->top) {
-            report->left_out += depth == 0 && matches;
+            if (depth > 0 || report->request->top)
+                break;
+            report->left_out += matches;
             continue;
         }
         const guint before = report->rows->len;

@@ -114,7 +114,8 @@ static void add_change_cells(const Writer *writer, const Pair *pair, size_t numb
     text_table_cell(writer->table, format_value(column, change.b.value).text);
     text_table_cell(writer->table, format_delta(column, change.delta.value).text);
     text_table_cell(writer->table, format_ratio(change.ratio).text);
-    text_table_cell(writer->table, format_verdict(pair, change.verdict));
+    const bool counted = change.a.value > 0 || change.b.value > 0;
+    text_table_cell(writer->table, format_verdict(counted ? pair : NULL, change.verdict));
 }
 
 static void add_figure_cells(Writer *writer, const Pair *pair, size_t position)
@@ -145,7 +146,9 @@ static void add_figure_cells(Writer *writer, const Pair *pair, size_t position)
 static void add_row(Writer *writer, const ReportRow *row)
 {
     const Report *report = writer->report;
-    g_autofree char *name = g_strdup_printf("%*s%s", 2 * (int)row->depth, "", row->pair->key->name);
+    const bool whole = row->pair == comparison_root(report->comparison);
+    g_autofree char *name =
+        g_strdup_printf("%*s%s", 2 * (int)row->depth, "", whole ? "[whole run]" : row->pair->key->name);
     g_autofree char *place = describe_place(report, row->pair);
     text_table_cell(writer->table, name);
     text_table_cell(writer->table, place);
@@ -204,16 +207,18 @@ void report_write_text(const Report *report)
         }
     }
 
+    add_row(&writer, &(ReportRow){.pair = comparison_root(report->comparison)});
+
     report_write_heading(report);
     if (report->rows->len == 0) {
         text_print_wrapped(report->style, "", 0,
                            report->request->filter ? "No row matches the filter."
-                                                   : "No samples were recorded.");
+                                                   : "No sample of these columns was recorded.");
         return;
     }
     text_table_print(table);
     g_autofree char *more = g_strdup_printf("%zu more; --top N shows N rows.", report->left_out);
-    if (report->left_out > 0 && !report->request->top)
+    if (report->left_out > 0)
         text_print_wrapped(report->style, "", 0, more);
     report_write_legend(report);
     if (writer.flagged)

@@ -142,6 +142,18 @@ static bool drop_columns(TextTable *table, GString *dropped)
     return most > 0;
 }
 
+static bool narrow_widest_text(TextTable *table)
+{
+    TextColumn *widest = NULL;
+    for (size_t i = 0; i < table->columns->len; i++) {
+        TextColumn *column = column_at(table, i);
+        if (column->shown && column->alignment == TEXT_LEFT &&
+            column->width > (widest ? widest->width : TINY_NAME_WIDTH))
+            widest = column;
+    }
+    return widest && widest->width--;
+}
+
 static void choose_widths(TextTable *table, GString *dropped)
 {
     const size_t room = table->style.width;
@@ -155,6 +167,8 @@ static void choose_widths(TextTable *table, GString *dropped)
                                                    (column->dispensable ? 0 : room / 5));
     }
     while (room && table_width(table, LEAST_NAME_WIDTH) > room && drop_columns(table, dropped))
+        continue;
+    while (room && table_width(table, NARROW_LEFT_WIDTH) > room && narrow_widest_text(table))
         continue;
     const size_t others = table_width(table, 1) - 1;
     const size_t name_width = !room                             ? PIPED_NAME_WIDTH

@@ -51,7 +51,7 @@ static GArray *find_notable(Query *query)
 static char *advise_on_function(const Query *query, const Level *level, size_t column, const Row *function)
 {
     const Figure figure = query_self(query, function, column);
-    if (!column_flags(query_column(query, column), figure))
+    if (!column_flags(query_column(query, column), (Figure){figure.value, 0}))
         return NULL;
     const double share = query_self(query, function, 0).value / query_total(query, &query->root, 0).value;
     g_autofree char *subject =

@@ -251,6 +251,11 @@ static Sloped run(const Formula *formula, const Figure *inputs, size_t varied, s
     return combine(step->operation, run(formula, inputs, varied, next), last);
 }
 
+double formula_slope(const Formula *formula, const Figure *inputs, size_t input)
+{
+    return run(formula, inputs, input, &(size_t){formula->step_count}).slope;
+}
+
 Figure formula_evaluate(const Formula *formula, const Figure *inputs)
 {
     double value = NAN, variance = 0;

@@ -1,104 +1,10 @@
-/* From series to figures: sums over a row's nodes, their errors, and means over trials. */
-#include "query/internals.h"
+/* From a row's sums to figures: sampling errors, means over trials, and formulas. */
+#include "query/row_sums.h"
 #include "query/statistics.h"
 
 /* Seeing no sample allows for three periods at 95%. Every sampled figure gets that much variance on top of
  * its own, which also widens the intervals of small counts as the Poisson distribution does. */
 #define UNSEEN_PERIODS 3.0
-
-enum {
-    FEW_MEMBERS = 32 /* the figures of larger rows are kept */
-};
-
-typedef struct {
-    const Row *row; /* NULL for one that is not there */
-    bool total, with_error;
-} Subject;
-
-typedef void CellVisitor(void *data, const Series *series, uint32_t first, uint32_t end);
-
-/* Visits the ranges of cells that the row counts. A node under another of the row's is counted already. */
-static inline void visit_cells(const Query *query, const Row *row, bool total, const Series *series,
-                               CellVisitor *visit, void *data)
-{
-    if (!row->members) {
-        visit(data, series, 0, series->count);
-        return;
-    }
-    uint32_t counted_end = 0;
-    for (const Member *member = row->members; member < row->members + row->member_count; member++) {
-        if (total ? member->node < counted_end : !member->own)
-            continue;
-        counted_end = total ? query->tree.end[member->node] : member->node + 1;
-        const uint32_t first = series_find(series, member->node), end = series_find(series, counted_end);
-        if (first < end)
-            visit(data, series, first, end);
-    }
-}
-
-static Sum sum_row(const Query *query, const Row *row, bool total, uint32_t trial, EventId event,
-                   SeriesKind kind)
-{
-    Sum sum = {0};
-    const Series *series =
-        row && row->selection ? selection_series(row->selection, trial, event, kind) : NULL;
-    const Sum *swept =
-        series && row->siblings ? siblings_sums(row->siblings, &query->tree, series, total) : NULL;
-    if (swept)
-        return swept[row->position];
-    if (series)
-        visit_cells(query, row, total, series, series_sum_cells, &sum);
-    for (const Row *inner = row && total ? row->first_inner : NULL; inner; inner = inner->next_inner) {
-        const Sum within = sum_row(query, inner, true, trial, event, kind);
-        sum = (Sum){sum.value + within.value, sum.variance + within.variance};
-    }
-    return sum;
-}
-
-typedef struct {
-    double *counts;
-    GArray *windows; /* of Ranked: those with a count */
-} WindowSums;
-
-static void add_to_windows(void *data, const Series *series, uint32_t first, uint32_t end)
-{
-    WindowSums *sums = data;
-    for (const Cell *cell = &series->cells[first]; cell < &series->cells[end]; cell++) {
-        if (sums->counts[cell->window] == 0)
-            g_array_append_vals(sums->windows, &(Ranked){.key = cell->window}, 1);
-        sums->counts[cell->window] += cell->value;
-    }
-}
-
-static void sum_windows(const Query *query, const Row *row, bool total, uint32_t trial, EventId event,
-                        WindowSums *sums)
-{
-    const Series *series =
-        row->selection ? selection_series(row->selection, trial, event, SERIES_REPLAYED) : NULL;
-    if (series)
-        visit_cells(query, row, total, series, add_to_windows, sums);
-    for (const Row *inner = total ? row->first_inner : NULL; inner; inner = inner->next_inner)
-        sum_windows(query, inner, true, trial, event, sums);
-}
-
-/* Counts of one window rise and fall together, so this error cannot be summed from those of the nodes. */
-static double replay_error(const Query *query, const Subject *subject, uint32_t trial, EventId event,
-                           bool any)
-{
-    Tally tally = {0};
-    if (any) {
-        g_autoptr(GArray) windows = g_array_new(FALSE, FALSE, sizeof(Ranked));
-        sum_windows(query, subject->row, subject->total, trial, event,
-                    &(WindowSums){query->window_counts, windows});
-        ranked_sort((Ranked *)windows->data, windows->len);
-        for (guint i = 0; i < windows->len; i++) {
-            const uint32_t window = (uint32_t)g_array_index(windows, Ranked, i).key;
-            tally_add(&tally, query->estimate, window, query->window_counts[window]);
-            query->window_counts[window] = 0;
-        }
-    }
-    return tally_figure(&tally, query->estimate, event).error;
-}
 
 static Figure replayed_figure(const Query *query, const Subject *subject, uint32_t trial, EventId event)
 {
@@ -134,12 +40,13 @@ static Figure trial_figure(const Query *query, const Subject *subject, uint32_t 
 }
 
 typedef struct {
-    uint32_t count;
+    uint32_t count, unknown;
     double mean, squares, errors_squared;
 } TrialMean;
 
 static void add_trial(TrialMean *trials, Figure figure)
 {
+    trials->unknown += !figure_known(figure);
     if (!figure_known(figure))
         return;
     const double step = figure.value - trials->mean;
@@ -150,7 +57,8 @@ static void add_trial(TrialMean *trials, Figure figure)
 
 static Measure mean_of_trials(TrialMean trials)
 {
-    if (trials.count == 0)
+    /* The zeros are then of trials that never met the row. */
+    if (trials.count == 0 || (trials.unknown > 0 && trials.mean == 0))
         return MEASURE_UNKNOWN;
     return (Measure){trials.mean, sqrt(trials.errors_squared) / trials.count,
                      trials.count > 1 ? sqrt(trials.squares / (trials.count - 1)) : NAN, trials.count};
@@ -228,7 +136,8 @@ Measure measure_column(const Query *query, size_t number, EventMeasurer *measure
 
 Measure measure_row(const Query *query, const Row *row, size_t column, bool total, bool with_error)
 {
-    return measure_column(query, column, measure_event, &(Subject){row, total, with_error});
+    const Subject subject = {row, total, with_error};
+    return with_joint_error(query, &subject, column, measure_column(query, column, measure_event, &subject));
 }
 
 static bool scope_is_whole(const Scope *scope)
@@ -268,7 +177,9 @@ static Measure measure_event_of_run(const Query *query, const void *subject, Eve
 
 Measure measure_run(const Query *query, size_t column)
 {
-    return measure_column(query, column, measure_event_of_run, &(Subject){&query->root, true, true});
+    const Subject subject = {&query->root, true, true};
+    return with_joint_error(query, &subject, column,
+                            measure_column(query, column, measure_event_of_run, &subject));
 }
 
 Figure measure_figure(Measure measure)

@@ -179,6 +179,28 @@ TEST(windows_stand_for_the_time_around_them)
     assert_same(rates[0], 50000);
 }
 
+/* The relative error of l2-mpki, over windows that differ in length of work, and maybe in their mix. */
+static double error_of_rate(uint64_t odd_factor)
+{
+    START(s);
+    for (uint64_t i = 0; i < 8; i++, s.time_ms += 100) {
+        synthetic_samples(&s, "chase", "time", 100, NS_PER_MS);
+        synthetic_window(&s, NS_PER_MS);
+        synthetic_window_count(&s, "chase", "time", NS_PER_MS);
+        synthetic_window_count(&s, "chase", "instructions", i % 2 ? 90000 : 9000);
+        synthetic_window_count(&s, "chase", "l2-miss", i % 2 ? 3000 * odd_factor : 3000);
+    }
+    g_autoptr(Query) query = query_new(profile, NULL, NULL, NULL);
+    const Figure rate = self_of(query, function_named(query, "chase"), "l2-mpki");
+    return rate.error / rate.value;
+}
+
+TEST(a_ratio_is_sure_when_its_parts_vary_together)
+{
+    assert_true(error_of_rate(10) < 0.25);
+    assert_true(error_of_rate(1) > 0.5);
+}
+
 TEST(an_event_both_measured_and_modelled_has_two_columns)
 {
     START(s);
@@ -361,6 +383,7 @@ int main(void)
         cmocka_unit_test(an_event_that_a_host_did_not_record_is_unknown_there),
         cmocka_unit_test(a_modelled_figure_is_unknown_without_a_confirmed_window),
         cmocka_unit_test(windows_stand_for_the_time_around_them),
+        cmocka_unit_test(a_ratio_is_sure_when_its_parts_vary_together),
         cmocka_unit_test(an_event_both_measured_and_modelled_has_two_columns),
         cmocka_unit_test(tasks_nest_and_objects_have_no_time),
         cmocka_unit_test(an_object_is_described_by_its_size_and_how_it_is_accessed),
