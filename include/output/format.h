@@ -24,6 +24,9 @@ Formatted format_delta(const Column *column, double delta);
 /* "~L2 miss". */
 char *format_title(const Column *column);
 
+/* "sim.c:12", without the folders; "-" for line 0. */
+char *format_place(const char *file, uint32_t line);
+
 /* The verdict's name, or "new" or "vanished". */
 const char *format_verdict(const Pair *pair, Verdict verdict);
 

@@ -12,9 +12,12 @@ typedef struct {
     const char *names[SIDE_COUNT]; /* of the runs of a diff; may be NULL */
 } ReportRequest;
 
-/* Both fail if the stream does. */
+/* These fail if the stream does. */
 bool report_table(Comparison *comparison, const ReportRequest *request, const ReportStyle *style,
                   GError **error);
 /* Whole-run totals and metrics, as `stat` prints them. Of the request, only `columns` and `names` count. */
 bool report_summary(Comparison *comparison, const ReportRequest *request, const ReportStyle *style,
                     GError **error);
+/* Of a single run. Of the request, only `filter` and `top` count. */
+bool report_conflicts(Comparison *comparison, const ReportRequest *request, const ReportStyle *style,
+                      GError **error);

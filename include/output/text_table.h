@@ -29,3 +29,6 @@ void text_table_print(TextTable *table);
 
 /* A paragraph, wrapped to the terminal, with the label in a margin of this width. */
 void text_print_wrapped(const ReportStyle *style, const char *label, size_t margin, const char *text);
+G_GNUC_PRINTF(4, 5)
+void text_print_formatted(const ReportStyle *style, const char *label, size_t margin, const char *format,
+                          ...);

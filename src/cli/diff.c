@@ -36,8 +36,8 @@ static GStrv choose_paths(char **operands, GError **error)
 
 static bool wants_screen(const TableOptions *table)
 {
-    const bool printed =
-        table->format || table->delimiter || table->fail_on || table->summary || table->top || table->stacks;
+    const bool printed = table->format || table->delimiter || table->fail_on || table->summary ||
+                         table->conflicts || table->top || table->stacks;
     return !printed && isatty(STDOUT_FILENO) && ui_available();
 }
 

@@ -15,8 +15,14 @@ bool table_check(const TableOptions *table, ReportStyle *style, GError **error)
 bool table_print(Comparison *comparison, const TableOptions *table, const ReportStyle *style,
                  const char *a_name, const char *b_name, GError **error)
 {
-    const ReportRequest request = {table->by,  table->sort,   table->columns,  table->filter,
-                                   table->top, table->stacks, {a_name, b_name}};
+    ReportRequest request = {table->by,  table->sort,   table->columns,  table->filter,
+                             table->top, table->stacks, {a_name, b_name}};
+    if (table->conflicts && !comparison_is_diff(comparison))
+        return report_conflicts(comparison, &request, style, error);
+    if (table->conflicts) {
+        request.by = request.by ? request.by : "line";
+        request.columns = request.columns ? request.columns : "l2-conflict,l1d-conflict,l2-stay,l1d-stay";
+    }
     return (table->summary ? report_summary : report_table)(comparison, &request, style, error);
 }
 

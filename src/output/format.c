@@ -60,7 +60,7 @@ Formatted format_number(double number)
     if (!(size < 999.5) || size == 0)
         return format_count(number);
     if (size < 0.0005)
-        return print("%.0e", number);
+        return print(number > 0 ? "<0.001" : "-0.000");
     return print_fixed(number, size < 0.0995 ? 3 : decimals_for_three_digits(number), "");
 }
 
@@ -105,13 +105,20 @@ Formatted format_marked(const Column *column, double value)
 
 Formatted format_delta(const Column *column, double delta)
 {
-    return print("%s%s", delta > 0 ? "+" : "", format_value(column, delta).text);
+    const Formatted size = format_value(column, delta);
+    return print("%s%s", delta > 0 ? "+" : "", size.text[0] == '<' ? "0.000" : size.text);
 }
 
 char *format_title(const Column *column)
 {
     return g_strconcat(column->source == SOURCE_MODELLED ? "~" : "", column->title,
                        column->multiplexed ? "*" : "", NULL);
+}
+
+char *format_place(const char *file, uint32_t line)
+{
+    const char *slash = strrchr(file, '/');
+    return line ? g_strdup_printf("%s:%u", slash ? slash + 1 : file, line) : g_strdup("-");
 }
 
 const char *format_verdict(const Pair *pair, Verdict verdict)

@@ -15,16 +15,6 @@ static Summary *summarise(const Report *report, Side side)
     return query ? summary_new(query) : NULL;
 }
 
-G_GNUC_PRINTF(4, 5)
-static void print(const Report *report, const char *label, size_t margin, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    text_print_wrapped(report->style, label, margin, text);
-}
-
 static const char *line_text(const Summary *summary, const char *label)
 {
     for (size_t i = 0; i < summary->line_count; i++)
@@ -48,7 +38,7 @@ static void write_run(const Report *report, const Summary *summary, const char *
     for (const SummaryLine *warning = summary->lines; warning < summary->lines + summary->line_count;
          warning++)
         if (warning->warning)
-            print(report, "", margin, "%s: %s", warning->label, warning->text);
+            text_print_formatted(report->style, "", margin, "%s: %s", warning->label, warning->text);
 }
 
 static const char *or_none(const char *text)
@@ -59,7 +49,8 @@ static const char *or_none(const char *text)
 static void write_rates_note(const Report *report)
 {
     if (comparison_of_rates(report->comparison))
-        print(report, "", 0, "The runs were watched for different times, so their counts are per second.");
+        text_print_formatted(report->style, "", 0,
+                             "The runs were watched for different times, so their counts are per second.");
 }
 
 void report_write_heading(const Report *report)
@@ -73,11 +64,12 @@ void report_write_heading(const Report *report)
     for (guint i = 0; pairs && i < pairs->len; i++) {
         const SummaryPair *pair = &g_array_index(pairs, SummaryPair, i);
         if (pair->differs && *pair->a && *pair->b && strcmp(pair->label, "Command") != 0)
-            print(report, "", 0, "%s differs: %s in A, %s in B", pair->label, pair->a, pair->b);
+            text_print_formatted(report->style, "", 0, "%s differs: %s in A, %s in B", pair->label, pair->a,
+                                 pair->b);
     }
     write_rates_note(report);
     if (a && report->order.total)
-        print(report, "", 0, "Figures are totals, with callees.");
+        text_print_formatted(report->style, "", 0, "Figures are totals, with callees.");
     fputc('\n', report->style->stream);
 }
 
@@ -92,11 +84,11 @@ void report_write_legend(const Report *report)
         mixed |= a && a->source != b->source;
     }
     if (modelled)
-        print(report, "~", 2, "modelled, not measured");
+        text_print_formatted(report->style, "~", 2, "modelled, not measured");
     if (multiplexed)
-        print(report, "*", 2, "multiplexed: counted part of the time, and scaled up");
+        text_print_formatted(report->style, "*", 2, "multiplexed: counted part of the time, and scaled up");
     if (mixed)
-        print(report, "", 0, "Figures from different sources get no verdict.");
+        text_print_formatted(report->style, "", 0, "Figures from different sources get no verdict.");
 }
 
 static void write_json_member(FILE *stream, const char *name, const char *text, bool first)
@@ -217,10 +209,11 @@ static void write_both_lines(const Report *report, const Summary *a, const Summa
     for (guint i = 0; i < pairs->len; i++) {
         const SummaryPair *pair = &g_array_index(pairs, SummaryPair, i);
         if (strcmp(pair->a, pair->b) == 0) {
-            print(report, pair->label, LABEL_WIDTH, "%s", pair->a);
+            text_print_formatted(report->style, pair->label, LABEL_WIDTH, "%s", pair->a);
         } else {
-            print(report, pair->label, LABEL_WIDTH, "A: %s", or_none(pair->a));
-            print(report, pair->differs ? "  differs" : "", LABEL_WIDTH, "B: %s", or_none(pair->b));
+            text_print_formatted(report->style, pair->label, LABEL_WIDTH, "A: %s", or_none(pair->a));
+            text_print_formatted(report->style, pair->differs ? "  differs" : "", LABEL_WIDTH, "B: %s",
+                                 or_none(pair->b));
         }
     }
     write_rates_note(report);
@@ -232,7 +225,7 @@ static void write_totals_text(const Report *report, const Summary *b)
     if (a)
         write_both_lines(report, a, b);
     for (size_t i = 0; !a && i < b->line_count; i++)
-        print(report, b->lines[i].label, LABEL_WIDTH, "%s", b->lines[i].text);
+        text_print_formatted(report->style, b->lines[i].label, LABEL_WIDTH, "%s", b->lines[i].text);
     fputc('\n', report->style->stream);
 
     g_autoptr(TextTable) table = text_table_new(report->style);

@@ -98,9 +98,7 @@ static char *describe_place(const Report *report, const Pair *pair)
     const Side side = pair_side(pair);
     if (key->grouping != BY_LINE && key->grouping != BY_INSTRUCTION)
         return row_describe(comparison_query(report->comparison, side), pair->rows[side]);
-    const char *slash = strrchr(key->file, '/');
-    g_autofree char *line =
-        key->line ? g_strdup_printf("%s:%u", slash ? slash + 1 : key->file, key->line) : g_strdup("-");
+    g_autofree char *line = format_place(key->file, key->line);
     return key->grouping == BY_LINE ? g_steal_pointer(&line)
                                     : g_strdup_printf("0x%" PRIx64 " %s", key->address, line);
 }
@@ -217,9 +215,8 @@ void report_write_text(const Report *report)
         return;
     }
     text_table_print(table);
-    g_autofree char *more = g_strdup_printf("%zu more; --top N shows N rows.", report->left_out);
     if (report->left_out > 0)
-        text_print_wrapped(report->style, "", 0, more);
+        text_print_formatted(report->style, "", 0, "%zu more; --top N shows N rows.", report->left_out);
     report_write_legend(report);
     if (writer.flagged)
         text_print_wrapped(report->style, "!", 2, "over its threshold, and worth a look");

@@ -298,3 +298,12 @@ void text_print_wrapped(const ReportStyle *style, const char *label, size_t marg
             break;
     }
 }
+
+void text_print_formatted(const ReportStyle *style, const char *label, size_t margin, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    text_print_wrapped(style, label, margin, text);
+}

@@ -133,3 +133,10 @@ test_bare_diff_compares_the_last_two_live_runs() {
 }
 
 no_screen() { ! screen_tmux has-session 2>/dev/null; }
+
+test_conflicts_need_replay() {
+    counts run chase:100:90
+    expect_status 125 hotmiss report run --conflicts
+    expect_match 'has none; .*--engine replay' stderr
+    expect_status 2 hotmiss report run --conflicts --summary
+}
