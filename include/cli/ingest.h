@@ -6,6 +6,8 @@
 #include "sample/queue.h"
 #include "sample/sampler.h"
 
+#define FACT_UNSAMPLED "not sampled"
+
 typedef struct Ingest Ingest;
 
 typedef struct {

@@ -8,10 +8,10 @@
 
 typedef struct {
     Counter counter;
-    EventId event;
     /* A sample after so many events, or else so many a second. With neither, the event is only counted. */
     uint64_t period;
     unsigned frequency;
+    EventId event;
 } SampledEvent;
 
 typedef struct {

@@ -218,6 +218,7 @@ static const OptionInfo *find_option(int code)
 static bool take_option(Options *options, const OptionRules *rules, int code, const char *word,
                         GError **error)
 {
+    const char *value = optarg ? optarg : "";
     const OptionInfo *info = find_option(code == ':' || code == '?' ? optopt : code);
     if (!info)
         return error_set(error, ERROR_USAGE, "unknown option '%s'; see %s --help", word, rules->command);
@@ -226,10 +227,10 @@ static bool take_option(Options *options, const OptionRules *rules, int code, co
                          rules->command, rules->command);
     if (code == '?')
         return error_set(error, ERROR_USAGE, "--%s takes no value; write it alone", info->name);
-    if (code == ':' || (optarg && strcmp(optarg, "--") == 0))
+    if (code == ':' || strcmp(value, "--") == 0)
         return error_set(error, ERROR_USAGE, "%s needs a value; write --%s %s", word, info->name,
                          info->placeholder);
-    return set_option(options, info, optarg, error);
+    return set_option(options, info, value, error);
 }
 
 static void describe_to_getopt(struct option *words, GString *letters)

@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "cli/exact.h"
+#include "cli/ingest.h"
 
 enum {
     PROBLEM_CHECK_MS = 200
@@ -93,7 +94,8 @@ void unattended_warn(const Profile *profile)
     }
     for (uint32_t id = 1; id < profile_end(profile, TABLE_FACTS); id++) {
         const Fact *fact = profile_fact(profile, id);
-        if (fact->run == 1 && g_str_equal(profile_string(profile, fact->name), FACT_ROUNDING))
+        const char *name = profile_string(profile, fact->name);
+        if (fact->run == 1 && (g_str_equal(name, FACT_ROUNDING) || g_str_equal(name, FACT_UNSAMPLED)))
             command_say("%s", profile_string(profile, fact->text));
     }
     if (lost)

@@ -25,12 +25,12 @@ static void free_entry(gpointer data)
     g_free(entry);
 }
 
-/* Takes the config and the description over. */
-static void add(const Listing *listing, const char *name, const char *pmu, const char *event, char *config,
-                char *description)
+static void add(const Listing *listing, const char *name, const char *pmu, const char *event,
+                const char *config, const char *description)
 {
     EventEntry *entry = g_new(EventEntry, 1);
-    *entry = (EventEntry){g_strdup(name), g_strdup(pmu), g_strdup(event), config, description};
+    *entry =
+        (EventEntry){g_strdup(name), g_strdup(pmu), g_strdup(event), g_strdup(config), g_strdup(description)};
     g_ptr_array_add(listing->entries, entry);
 }
 
@@ -39,12 +39,13 @@ static void add_encoding(const Listing *listing, const char *name, const Encodin
 {
     const bool hidden = encoding->pmu && listing->machine->counters_hidden;
     const char *event = encoding->vendor_name ? encoding->vendor_name : encoding->pmu ? "generic" : "";
+    g_autofree char *config = g_strdup_printf("0x%" PRIx64, encoding->config);
+    g_autofree char *description = g_strjoin(". ", summary ? summary : "", encoding->caveat, NULL);
     add(listing, name,
         hidden          ? "hidden"
         : encoding->pmu ? encoding->pmu->name
                         : "software",
-        event, g_strdup_printf("0x%" PRIx64, encoding->config),
-        g_strjoin(". ", summary ? summary : "", encoding->caveat, NULL));
+        event, config, description);
 }
 
 static void add_concept(const Listing *listing, const Concept *concept)
@@ -53,7 +54,7 @@ static void add_concept(const Listing *listing, const Concept *concept)
     const bool modelled = concept->traits & (CONCEPT_MODELLED | CONCEPT_EXACT);
     const char *engine = concept->traits & CONCEPT_MODELLED ? "replay" : "exact";
     if (modelled && (machine->counters_hidden || !(concept->traits & CONCEPT_HARDWARE))) {
-        add(listing, concept->name, engine, "modelled", g_strdup(""), g_strdup(concept->summary));
+        add(listing, concept->name, engine, "modelled", "", concept->summary);
         return;
     }
     Counter counter;
@@ -64,12 +65,13 @@ static void add_concept(const Listing *listing, const Concept *concept)
     }
     const Encoding *next = counter.encodings;
     for (const Pmu *pmu = machine->cores; pmu < machine->cores + machine->core_count; pmu++) {
+        g_autofree char *lack =
+            g_strdup_printf("%s has no such event%s%s", machine_core_name(machine, pmu),
+                            modelled ? "; it is modelled under --engine " : "", modelled ? engine : "");
         if (next < counter.encodings + counter.encoding_count && next->pmu == pmu)
             add_encoding(listing, concept->name, next++, concept->summary);
         else
-            add(listing, concept->name, machine->counters_hidden ? "hidden" : pmu->name, "none", g_strdup(""),
-                g_strdup_printf("%s has no such event%s%s", machine_core_name(machine, pmu),
-                                modelled ? "; it is modelled under --engine " : "", modelled ? engine : ""));
+            add(listing, concept->name, machine->counters_hidden ? "hidden" : pmu->name, "none", "", lack);
     }
 }
 

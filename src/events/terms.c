@@ -28,16 +28,16 @@ static uint64_t *config_word(Encoding *encoding, const char *name)
 
 bool terms_set(Encoding *encoding, const char *field, uint64_t value)
 {
+    const Pmu *pmu = encoding->pmu;
     uint64_t *word = config_word(encoding, field);
     if (word) {
         *word = value;
         return true;
     }
-    if (!encoding->pmu || !*field)
+    if (!pmu || !*field)
         return false;
     g_autofree char *file = g_strconcat("format/", field, NULL);
-    g_autofree char *format =
-        encoding->pmu->folder ? pmu_attribute(encoding->pmu, file) : usual_format(field);
+    g_autofree char *format = pmu->folder ? pmu_attribute(pmu, file) : usual_format(field);
     g_auto(GStrv) parts = g_strsplit(format ? format : "", ":", 2);
     g_autoptr(GArray) bits = parts[0] && parts[1] ? cpu_list_parse(parts[1]) : NULL; /* the same notation */
     word = bits ? config_word(encoding, parts[0]) : NULL;

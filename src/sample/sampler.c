@@ -22,6 +22,8 @@ enum {
     MANY_DESCRIPTORS = 4096,
     MOST_ATTACH_ROUNDS = 16,
 };
+#define REREAD_INTERVAL_NS (250 * NS_PER_MS)
+#define REREAD_FOR_NS (10 * NS_PER_SECOND)
 
 struct Sampler {
     SamplingPlan plan;
@@ -30,6 +32,9 @@ struct Sampler {
     struct pollfd *polled;  /* one for each ring, then the caller's two */
     guint *polled_position; /* in set.open */
     GHashTable *followed;   /* while attaching: threads that have the events, opened or inherited */
+    GHashTable *reread;     /* processes, since a loss */
+    uint64_t rereading_since_ns;
+    bool loss_pending;
     bool on;
     bool switch_again;
     uint32_t stack_bytes;
@@ -39,6 +44,29 @@ struct Sampler {
 static const Channel *channel_at(const Sampler *sampler, guint position)
 {
     return &g_array_index(sampler->set.channels, Channel, position);
+}
+
+static void report_process(const Sampler *sampler, pid_t pid, uint64_t time_ns)
+{
+    sampler->sink.add(sampler->sink.receiver,
+                      &(Record){.kind = RECORD_PROCESS, .time_ns = time_ns, .pid = pid, .tid = pid});
+}
+
+/* A full ring drops records of mappings too, so for a while after a loss each sampled process is read afresh.
+ */
+static void make_up_for_loss(Sampler *sampler, const Record *record)
+{
+    if (record->kind == RECORD_LOST)
+        sampler->loss_pending = true;
+    if (sampler->loss_pending && record->time_ns > sampler->rereading_since_ns + REREAD_INTERVAL_NS) {
+        sampler->loss_pending = false;
+        sampler->rereading_since_ns = record->time_ns;
+        g_hash_table_remove_all(sampler->reread);
+    }
+    if (record->kind == RECORD_SAMPLE && sampler->rereading_since_ns &&
+        record->time_ns < sampler->rereading_since_ns + REREAD_FOR_NS &&
+        g_hash_table_add(sampler->reread, GINT_TO_POINTER(record->pid)))
+        report_process(sampler, record->pid, record->time_ns);
 }
 
 static void deliver_ibs(const Sampler *sampler, Record *record, uint64_t data_source)
@@ -62,6 +90,7 @@ static void visit_record(void *visitor, const struct perf_event_header *header)
     DecodeScratch scratch;
     if (!channel || !decode_record(&channel->attr, header, &record, &scratch))
         return;
+    make_up_for_loss(sampler, &record);
     if (record.kind == RECORD_SAMPLE && channel->event->counter.missed_level) {
         deliver_ibs(sampler, &record, scratch.data_source);
         return;
@@ -104,12 +133,6 @@ void sampler_drain(Sampler *sampler)
     if (sampler->switch_again && sampler->on)
         apply_switches(sampler);
     sampler->switch_again = false;
-}
-
-static void report_process(const Sampler *sampler, pid_t pid, uint64_t time_ns)
-{
-    sampler->sink.add(sampler->sink.receiver,
-                      &(Record){.kind = RECORD_PROCESS, .time_ns = time_ns, .pid = pid, .tid = pid});
 }
 
 /* Adds the threads that have no events yet to `opened`. A descendant that is out of reach is left out. */
@@ -234,6 +257,7 @@ Sampler *sampler_open(const SamplerConfig *config, GError **error)
     sampler->plan = config->plan;
     sampler->plan.one_stack_size = !descriptors_abound(config);
     sampler->sink = config->sink;
+    sampler->reread = g_hash_table_new(NULL, NULL);
     sampler->on = !config->plan.delayed;
     sampler->stack_bytes = choose_stack_bytes(
         sampler->plan.one_stack_size ? channel_stack_sizes[1] : config->stack_bytes, ring_bytes);
@@ -257,6 +281,7 @@ void sampler_free(Sampler *sampler)
     if (!sampler)
         return;
     descriptors_deinit(&sampler->set);
+    g_hash_table_unref(sampler->reread);
     g_free(sampler->polled);
     g_free(sampler->polled_position);
     g_free(sampler);

@@ -169,6 +169,35 @@ test_samples_that_do_not_fit_are_counted_as_lost() {
     expect_true "$(cell summary page-faults samples) + $(grep -oE '[0-9]+' stderr | head -n 1) >= 5000"
 }
 
+test_names_survive_the_loss_of_mappings() {
+    hotmiss record -e page-faults -c 1 sh -c 'read line; "$0" touch 5000; exec "$0" parked 1 0 >ready' "$PROGRAMS/crowd" \
+        < <(eventually test -e stopped && echo && eventually test -e resumed) 2>stderr &
+    eventually is_sampling $!
+    kill -STOP $!
+    touch stopped
+    eventually test -s ready
+    kill -CONT $!
+    touch resumed
+    eventually has_row spin
+    kill $!
+}
+
+test_where_perf_is_refused_attaching_names_the_fix() {
+    expect_status 125 "$PROGRAMS/crowd" confined hotmiss record -p $$
+    expect_match 'cannot attach: a seccomp filter.*--cap-add' stderr
+    "$PROGRAMS/crowd" confined hotmiss doctor >findings
+    expect_match '^no +perf_event_open +a seccomp filter' findings
+    expect_match '^ok +replay, launched' findings
+}
+
+test_a_command_that_cannot_be_followed_says_so() {
+    need_root
+    share_with_user crowd
+    chmod 711 crowd
+    as_user ./hotmiss record --engine timer ./crowd spin 10 2>stderr
+    expect_match 'setuid or unreadable' stderr
+}
+
 test_an_ordinary_user_records_within_low_limits() {
     [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ] || skip "users may not sample here"
     share_with_user crowd

@@ -7,14 +7,20 @@
  *   crowd phases MS         early() until so long after the start, then late() for twice as much CPU time
  *   crowd touch N           faults N fresh pages in, in touch()
  *   crowd zeros MS          spends so long in the kernel
+ *   crowd confined COMMAND  runs it as a container would, with perf_event_open refused
  *   crowd walk FILE         prints the nanoseconds for each line of a first walk through the file */
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,28 +40,28 @@ static uint64_t work_ns;
          clock_read_ns(clock) < end_ns;)                                              \
         for (volatile int step = 0; step < 50000; step++)
 
-__attribute__((noipa)) static void spin(void)
+__attribute__((noinline)) static void spin(void)
 {
     COUNT_FOR(CLOCK_THREAD_CPUTIME_ID, work_ns)
     {
     }
 }
 
-__attribute__((noipa)) static void early(void)
+__attribute__((noinline)) static void early(void)
 {
     COUNT_FOR(CLOCK_MONOTONIC, work_ns)
     {
     }
 }
 
-__attribute__((noipa)) static void late(void)
+__attribute__((noinline)) static void late(void)
 {
     COUNT_FOR(CLOCK_THREAD_CPUTIME_ID, 2 * work_ns)
     {
     }
 }
 
-__attribute__((noipa)) static void touch(size_t pages)
+__attribute__((noinline)) static void touch(size_t pages)
 {
     volatile char *memory = mmap(NULL, pages * PAGE_BYTES, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     madvise((char *)memory, pages * PAGE_BYTES, MADV_NOHUGEPAGE);
@@ -63,7 +69,7 @@ __attribute__((noipa)) static void touch(size_t pages)
         memory[page * PAGE_BYTES] = 1;
 }
 
-__attribute__((noipa)) static void read_zeros(void)
+__attribute__((noinline)) static void read_zeros(void)
 {
     static char bytes[1 << 20];
     const int zeros = open("/dev/zero", O_RDONLY);
@@ -121,6 +127,21 @@ static void run_children(unsigned count)
     }
 }
 
+static int run_confined(char **command)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), /* the call's number */
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+              &(struct sock_fprog){sizeof steps / sizeof *steps, steps}) == 0)
+        execvp(*command, command);
+    return 1;
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 3)
@@ -141,6 +162,8 @@ int main(int argc, char **argv)
         touch(count);
     } else if (strcmp(mode, "zeros") == 0) {
         read_zeros();
+    } else if (strcmp(mode, "confined") == 0) {
+        return run_confined(argv + 2);
     } else if (strcmp(mode, "walk") == 0) {
         walk(argv[2]);
     } else {
