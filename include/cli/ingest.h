@@ -6,8 +6,6 @@
 #include "sample/queue.h"
 #include "sample/sampler.h"
 
-#define FACT_UNSAMPLED "not sampled"
-
 typedef struct Ingest Ingest;
 
 typedef struct {

@@ -4,6 +4,8 @@
 #include "cli/plan.h"
 #include "sample/launch.h"
 
+#define FACT_UNSAMPLED "not sampled"
+
 typedef struct Recording Recording;
 
 typedef struct {

@@ -96,20 +96,6 @@ Ingest *ingest_start(const IngestConfig *config)
     return ingest;
 }
 
-/* The kernel closes the events at the exec of a program that gains rights, before they have ever run. */
-static void note_if_never_on(const Ingest *ingest)
-{
-    Profile *profile = ingest->where->profile;
-    profile_lock(profile);
-    if (ingest->config.sampler && !ingest->readings[0].enabled_ns && !ingest->config.delayed &&
-        profile_run(profile, ingest->where->run)->target == TARGET_LAUNCHED)
-        profile_set_fact(
-            profile, ingest->where->run, FACT_UNSAMPLED,
-            "the kernel lets nobody follow a command that is setuid or unreadable; start it as its "
-            "owner, or attach to it as root");
-    profile_unlock(profile);
-}
-
 void ingest_finish(Ingest *ingest, uint64_t end_ns)
 {
     ingest->finishing = true;
@@ -119,7 +105,6 @@ void ingest_finish(Ingest *ingest, uint64_t end_ns)
     while (record_queue_deliver(ingest->config.queue, (RecordSink){add_record, ingest}, UINT64_MAX)) {
     }
     publish(ingest, end_ns);
-    note_if_never_on(ingest);
     collector_finish(ingest->config.collector);
     g_free(ingest->readings);
     g_free(ingest);

@@ -9,6 +9,7 @@ enum {
     /* For each of the default hardware events, so that together they cost about as much as time does. */
     DEFAULT_HARDWARE_FREQUENCY = 251,
     USUAL_COUNTERS = 4,
+    LEAST_TIMER_NS = 10000, /* the kernel waits so long anyway, but reports the shorter period */
 };
 
 static const char *const sampled_defaults[] = {"instructions", "cycles",   "l1d-miss",
@@ -159,10 +160,15 @@ static bool add_time(const Chooser *chooser, GError **error)
 
 static bool check_period(const Plan *plan, GError **error)
 {
-    for (guint i = 0; i < plan->events->len; i++)
-        if (event_at(plan, i)->sampled.period)
-            return true;
-    return !plan->options->sample_after ||
+    bool applies = false;
+    for (guint i = 0; i < plan->events->len; i++) {
+        const SampledEvent *event = &event_at(plan, i)->sampled;
+        if (event->period && event->counter.nanoseconds && event->period < LEAST_TIMER_NS)
+            return error_set(error, ERROR_USAGE, "for %s, -c is in nanoseconds; give at least %d",
+                             event->counter.name, LEAST_TIMER_NS);
+        applies |= event->period > 0;
+    }
+    return applies || !plan->options->sample_after ||
            error_set(error, ERROR_USAGE,
                      "-c applies to no event that is sampled here; name one that is measured "
                      "with -e, or set the timer's rate with -F");

@@ -25,6 +25,7 @@ struct Recording {
     const Plan *plan;
     GArray *events; /* of SampledEvent */
     EventId time_event;
+    bool saw_exec;
     bool takes_samples; /* if all events are only counted, there is nothing to collect */
     RunId run;
     uint64_t start_ns;
@@ -147,6 +148,7 @@ static void take_from_sampler(void *receiver, const Record *record)
     if (recording->replay && (of_time || record->kind == RECORD_FORK || record->kind == RECORD_EXEC ||
                               record->kind == RECORD_EXIT))
         replay_observe(recording->replay, record);
+    recording->saw_exec |= record->kind == RECORD_EXEC;
     if (recording->takes_samples)
         record_queue_hold(recording->queue, record);
 }
@@ -308,6 +310,21 @@ static void end_replay(Recording *recording)
     g_mutex_unlock(&recording->replay_lock);
 }
 
+/* The kernel closes the events in the exec of a program that gains rights, before it reports that exec. */
+static void note_if_never_followed(const Recording *recording)
+{
+    Profile *profile = recording->config.profile;
+    if (!recording->sampler || recording->saw_exec || recording->plan->target != TARGET_LAUNCHED)
+        return;
+    profile_set_fact(profile, recording->run, FACT_UNSAMPLED,
+                     "the kernel lets nobody follow a command that is setuid or unreadable; start it as its "
+                     "owner, or attach to it as root");
+    for (guint i = 0; i < recording->events->len; i++) /* as for a counter that never had its turn */
+        profile_put_reading(profile, &(Reading){recording->run,
+                                                g_array_index(recording->events, SampledEvent, i).event,
+                                                .enabled_ns = 1});
+}
+
 bool recording_follow(Recording *recording, int stop_fd, Run *result, GError **error)
 {
     const Priority usual = priority_raise();
@@ -332,10 +349,10 @@ bool recording_follow(Recording *recording, int stop_fd, Run *result, GError **e
     status = state == RUN_EXITED ? WEXITSTATUS(status) : state == RUN_KILLED ? WTERMSIG(status) : 0;
     if (recording->ingest)
         ingest_finish(g_steal_pointer(&recording->ingest), end_ns);
-    g_clear_pointer(&recording->sampler, sampler_free);
 
     Profile *profile = recording->config.profile;
     profile_lock(profile);
+    note_if_never_followed(recording);
     const bool complete =
         !recording->exact || exact_collect(recording->exact, profile, recording->run, error);
     *result = *profile_run(profile, recording->run);
@@ -344,6 +361,7 @@ bool recording_follow(Recording *recording, int stop_fd, Run *result, GError **e
     result->status = (uint32_t)status;
     profile_put_run(profile, result);
     profile_unlock(profile);
+    g_clear_pointer(&recording->sampler, sampler_free);
     return complete;
 }
 

@@ -8,7 +8,7 @@
 
 #include "cli/commands.h"
 #include "cli/exact.h"
-#include "cli/ingest.h"
+#include "cli/recording.h"
 
 enum {
     PROBLEM_CHECK_MS = 200

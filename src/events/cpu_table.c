@@ -177,6 +177,18 @@ static const CpuEvent gracemont[] = {
     END,
 };
 
+static const CpuEvent crestmont[] = {
+    {"l1d-miss", "MEM_LOAD_UOPS_RETIRED.L1_MISS", 0x40d1, 0, NULL},
+    {"l2-miss", "MEM_LOAD_UOPS_RETIRED.L2_MISS", 0x80d1, 0, NULL},
+    {"llc-miss", "MEM_LOAD_UOPS_L3_MISS_RETIRED.LOCAL_DRAM", 0x1d3, 0, from_dram},
+    {"llc-hit", "MEM_LOAD_UOPS_RETIRED.L3_HIT", 0x1cd1, 0, NULL},
+    {"l1i-miss", "ICACHE.MISSES", 0x280, 0, NULL},
+    {"dtlb-miss", "MEM_UOPS_RETIRED.STLB_MISS_LOADS", 0x11d0, A, NULL},
+    {"itlb-miss", "ITLB_MISSES.WALK_COMPLETED", 0xe85, 0, NULL},
+    {"loads", "MEM_UOPS_RETIRED.ALL_LOADS", 0x81d0, A, NULL},
+    END,
+};
+
 static const CpuEvent zen2[] = {
     {"l1d-miss",
      "ls_refills_from_sys.ls_mabresp_lcl_l2|ls_mabresp_lcl_cache|ls_mabresp_lcl_dram|ls_mabresp_rmt_cache|"
@@ -305,6 +317,10 @@ const Core cpu_table[] = {
      "Sapphire Rapids", 4, {15, 65, 90, 100, 350, false}},
     {"Alder Lake E-core|Gracemont", HYBRID_12TH, "cpu_atom", NULL, gracemont, "Elkhart Lake", 4, SMALL_CORE},
     {"Alder Lake-N", INTEL "BE-", NULL, NULL, NULL, "Alder Lake E-core", 4, SMALL_CORE},
+    {"Meteor Lake P-core|Meteor Lake|Redwood Cove", INTEL "(AA|AC)-", "cpu_core", NULL, NULL, "Alder Lake P-core",
+     4, {16, 75, 100, 110, 450, false}},
+    {"Meteor Lake E-core|Crestmont", INTEL "(AA|AC)-", "cpu_atom", NULL, crestmont, NULL, 4, SMALL_CORE},
+    {"Sierra Forest|Grand Ridge", INTEL "(AF|B6)-", NULL, NULL, NULL, "Crestmont", 4, SMALL_CORE},
     {"Elkhart Lake|Jasper Lake|Snow Ridge|Tremont", INTEL "(86|96|9C)-", NULL, "tmt", tremont, NULL, 4,
      SMALL_CORE},
     {"Zen 2|Rome", AMD "23-[3-9A-F].-", NULL, "amd64_fam17h_zen2", zen2, NULL, 6, CHIPLETS},
