@@ -125,8 +125,5 @@ static inline bool column_flags(const Column *column, Figure figure)
            figure.value - (isnan(figure.error) ? 0 : figure.error) > column->threshold;
 }
 
-/* Sorts by the figure, largest first and unknown last. */
-void query_sort(const Query *query, const Row **rows, size_t count, size_t column, bool by_total);
-
 /* The column over equal steps of the scope's time: per second, or the ratio itself. NAN where unknown. */
 void query_series(Query *query, size_t column, double *values, size_t steps);

@@ -180,14 +180,3 @@ Figure query_total(const Query *query, const Row *row, size_t column)
 {
     return measure_figure(measure_row(query, row, column, true, true));
 }
-
-void query_sort(const Query *query, const Row **rows, size_t count, size_t column, bool by_total)
-{
-    g_autofree Ranked *order = g_new(Ranked, count);
-    for (size_t i = 0; i < count; i++)
-        order[i] = (Ranked){rank_descending(measure_row(query, rows[i], column, by_total, false).value),
-                            (uintptr_t)rows[i]};
-    ranked_sort(order, count);
-    for (size_t i = 0; i < count; i++)
-        rows[i] = (const Row *)order[i].value;
-}
