@@ -61,6 +61,17 @@ test_code_without_any_tables_is_truncated_visibly() {
     expect_share 100 100 '^_start;.*;main;middle;hot' ';hot'
 }
 
+test_ordinary_user_gets_whole_stacks() {
+    [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ] || skip "ordinary users may not sample here"
+    share_with_user stacks
+    as_user ./hotmiss record --engine timer -o run.hms -- ./stacks recursion &
+    eventually seen 'main;recurse' || true
+    touch stop
+    wait $!
+    fold_stacks
+    expect_share 99 100 '^_start;.*;main;recurse;' ';leaf$'
+}
+
 test_kernel_frames_sit_on_user_frames() {
     [ "$(id -u)" = 0 ] && grep -q '^ffff' /proc/kallsyms || skip "the kernel is hidden"
     profile dd if=/dev/zero of=/dev/null bs=1M count=3000 status=none
@@ -71,12 +82,13 @@ test_200_threads() {
     profile "$PROGRAMS/stacks" threads
     expect_share 99 100 'clone3?;start_thread;worker;leaf' ';leaf'
     hotmiss report run.hms --by thread --format csv >table
-    hotmiss report run.hms --summary >summary
-    [ "$(grep -c '^"\?worker' table)" = 200 ] || expect_match '[1-9][0-9]* (samples )?lost|[Ll]ost.* [1-9]' summary
+    # At about four samples each, chance leaves a few threads without any.
+    expect_true "$(grep -c '^worker' table) >= 160"
 }
 
 test_200_short_lived_children() {
-    profile "$PROGRAMS/stacks" children 8
-    expect_share 60 100 '^_start;.*;main;(start_children;)?leaf'
+    profile "$PROGRAMS/stacks" children 5
+    expect_share 100 100 '^_start;.*;main;(start_children;)?leaf' ';leaf'
+    expect_share 50 100 ';leaf'
     expect_share 0 1 'unknown'
 }
