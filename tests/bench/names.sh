@@ -44,7 +44,7 @@ roots_of() {
         "$(hotmiss export run.hms --format folded |
             awk '{ all += $NF } !/^\[truncated\]/ { whole += $NF } END { printf "%.1f", 100 * whole / all }')" \
         "$(perf script -F ip,sym --no-inline --max-stack 4096 2>/dev/null | awk -v RS= '
-            { all++ } / (_start|_dl_start_user|__libc_start_main[^ ]*|_*clone3?)(\n|$)/ { whole++ }
+            { all++ } / (_start|_dl_start_user|__libc_start_[^ ]*|_*clone3?)(\n|$)/ { whole++ }
             END { printf "%.1f", 100 * whole / all }')"
 }
 
