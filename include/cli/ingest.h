@@ -14,6 +14,7 @@ typedef struct {
     const Sampler *sampler; /* NULL where ptrace takes the samples */
     const SampledEvent *events;
     size_t event_count;
+    bool takes_samples;
     bool delayed; /* nothing before the collector's start counts */
 } IngestConfig;
 

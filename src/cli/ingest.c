@@ -51,7 +51,8 @@ static void publish(Ingest *ingest, uint64_t now_ns)
     profile_lock(profile);
     Run run = *profile_run(profile, ingest->where->run);
     run.duration_ns = now_ns - MIN(now_ns, ingest->where->start_ns);
-    run.lost_samples = ingest->losses.lost + record_queue_dropped(ingest->config.queue);
+    if (ingest->config.takes_samples)
+        run.lost_samples = ingest->losses.lost + record_queue_dropped(ingest->config.queue);
     run.throttles = ingest->losses.throttles;
     profile_put_run(profile, &run);
     for (size_t i = 0; i < ingest->config.event_count; i++)

@@ -25,7 +25,7 @@ struct Recording {
     const Plan *plan;
     GArray *events; /* of SampledEvent */
     EventId time_event;
-    bool saw_exec;
+    bool saw_mapping;
     bool takes_samples; /* if all events are only counted, there is nothing to collect */
     RunId run;
     uint64_t start_ns;
@@ -148,7 +148,7 @@ static void take_from_sampler(void *receiver, const Record *record)
     if (recording->replay && (of_time || record->kind == RECORD_FORK || record->kind == RECORD_EXEC ||
                               record->kind == RECORD_EXIT))
         replay_observe(recording->replay, record);
-    recording->saw_exec |= record->kind == RECORD_EXEC;
+    recording->saw_mapping |= record->kind == RECORD_MAPPING;
     if (recording->takes_samples)
         record_queue_hold(recording->queue, record);
 }
@@ -249,6 +249,7 @@ bool recording_begin(Recording *recording, GError **error)
         .collector = recording->collector,
         .queue = recording->queue,
         .sampler = recording->sampler,
+        .takes_samples = recording->takes_samples || !recording->sampler,
         .events = (const SampledEvent *)recording->events->data,
         .event_count = recording->events->len,
         .delayed = plan->options->delay_seconds > 0,
@@ -310,11 +311,11 @@ static void end_replay(Recording *recording)
     g_mutex_unlock(&recording->replay_lock);
 }
 
-/* The kernel closes the events in the exec of a program that gains rights, before it reports that exec. */
+/* The kernel closes the events in the exec of a program that gains rights, before anything is mapped. */
 static void note_if_never_followed(const Recording *recording)
 {
     Profile *profile = recording->config.profile;
-    if (!recording->sampler || recording->saw_exec || recording->plan->target != TARGET_LAUNCHED)
+    if (!recording->sampler || recording->saw_mapping || recording->plan->target != TARGET_LAUNCHED)
         return;
     profile_set_fact(profile, recording->run, FACT_UNSAMPLED,
                      "the kernel lets nobody follow a command that is setuid or unreadable; start it as its "

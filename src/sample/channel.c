@@ -50,8 +50,7 @@ bool channels_take_samples(const SamplingPlan *plan)
 
 static void add_tracking(struct perf_event_attr *attr, const SamplingPlan *plan)
 {
-    attr->task = attr->comm = attr->comm_exec = true;
-    attr->mmap = attr->mmap2 = channels_take_samples(plan);
+    attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = true;
     attr->mmap_data = plan->data_mappings;
 }
 

@@ -15,7 +15,7 @@
 enum {
     RING_BYTES = 4 << 20,
     SMALL_RING_BYTES = 512 << 10, /* what the kernel grants any user for each CPU */
-    COUNTING_RING_BYTES = 64 << 10,
+    COUNTING_RING_BYTES = 128 << 10,
     ALL_RINGS_BYTES = 64 << 20,
     LEAST_SAMPLES_IN_RING = 6,
     SPARE_DESCRIPTORS = 48,
