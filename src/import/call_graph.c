@@ -5,7 +5,9 @@
 enum {
     /* A part of the total below which a cost is not worth spreading over several paths. */
     FINEST_SHARE = 8192,
-    MAX_PATHS = 1 << 25,
+    /* The limit on paths, which could otherwise grow with the square of the file. */
+    FREE_PATHS = 1 << 22,
+    PATHS_PER_COST = 32,
 };
 
 /* A line's own cost, or a call. Its costs are kept apart, event by event. */
@@ -40,17 +42,17 @@ struct CallGraph {
     RowSet functions; /* of FunctionId; their positions are the nodes */
     RowSet items;
     GPtrArray *costs; /* for each event, an array of Cost */
+    int64_t paths_left;
 };
 
 /* The work for one event. */
 typedef struct {
-    const CallGraph *graph;
+    CallGraph *graph;
     Node *nodes;
     uint32_t *order, ordered;
     Cost *costs; /* by node */
     uint64_t finest;
     Observation observation;
-    size_t path_count;
 } Flow;
 
 CallGraph *call_graph_new(Profile *profile, size_t event_count)
@@ -176,7 +178,7 @@ static void add_path(Flow *flow, Node *node, StackId callers, uint64_t cost)
     if (!node->paths)
         node->paths = g_array_new(FALSE, FALSE, sizeof(Path));
     g_array_append_vals(node->paths, &(Path){callers, cost, cost}, 1);
-    flow->path_count++;
+    flow->graph->paths_left--;
 }
 
 static void spend(Flow *flow, Cost *cost, Path *path, uint64_t amount)
@@ -221,7 +223,7 @@ static void spread(Flow *flow, Node *node)
     }
 }
 
-static bool observe_event(const CallGraph *graph, const GArray *list, Observation observation, GError **error)
+static bool observe_event(CallGraph *graph, const GArray *list, Observation observation, GError **error)
 {
     g_autofree Node *nodes = g_new0(Node, graph->functions.count);
     g_autofree uint32_t *order = g_new(uint32_t, graph->functions.count);
@@ -233,16 +235,20 @@ static bool observe_event(const CallGraph *graph, const GArray *list, Observatio
     balance_calls(&flow);
     while (flow.ordered-- > 0) {
         Node *node = &nodes[order[flow.ordered]];
-        if (flow.path_count <= MAX_PATHS)
+        if (graph->paths_left >= 0)
             spread(&flow, node);
         g_clear_pointer(&node->paths, g_array_unref);
     }
-    return flow.path_count <= MAX_PATHS ||
-           error_fail(error, "the calls make more than %d paths, which is the limit", MAX_PATHS);
+    return graph->paths_left >= 0 ||
+           error_fail(error, "its calls make more than %d paths for each cost, which is the limit",
+                      PATHS_PER_COST);
 }
 
 bool call_graph_observe(CallGraph *graph, const EventId *events, ContextId context, GError **error)
 {
+    graph->paths_left = FREE_PATHS;
+    for (guint i = 0; i < graph->costs->len; i++)
+        graph->paths_left += (int64_t)((const GArray *)graph->costs->pdata[i])->len * PATHS_PER_COST;
     for (guint i = 0; i < graph->costs->len; i++) {
         const GArray *list = graph->costs->pdata[i];
         const Observation observation = {.context = context, .event = (uint16_t)events[i]};

@@ -14,7 +14,8 @@ enum {
     MAGIC_BYTES = sizeof MAGIC - 1,
     UNPACKED_BYTES = 1 << 18, /* room for several records of the largest size */
     MAX_EXPANSION = 4096,
-    DROPPED_BYTES = 32 << 20, /* a multiple of the page size */
+    LEAST_RECORD_WEIGHT = 1024, /* towards that, for what a small record becomes in memory */
+    DROPPED_BYTES = 32 << 20,   /* a multiple of the page size */
 };
 
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
     PerfFeed *feed;
     ZSTD_DCtx *decompressor;
     ZSTD_outBuffer unpacked;
-    uint64_t unpacked_in_all;
+    uint64_t weight; /* of all unpacked records */
     size_t dropped;
     bool has_trace;
     GError *damage;
@@ -43,12 +44,10 @@ static bool unpack(Stream *stream, ByteReader packed)
     ZSTD_inBuffer input = {packed.at, bytes_left(&packed), 0};
     ZSTD_outBuffer *output = &stream->unpacked;
     for (bool full = false; input.pos < input.size || full;) {
-        const size_t before = output->pos;
         const size_t result = ZSTD_decompressStream(stream->decompressor, output, &input);
         if (ZSTD_isError(result))
             return error_fail(&stream->damage, "%s", ZSTD_getErrorName(result));
-        stream->unpacked_in_all += output->pos - before;
-        if (stream->unpacked_in_all / MAX_EXPANSION > stream->file->length)
+        if (stream->weight / MAX_EXPANSION > stream->file->length)
             return error_fail(&stream->damage,
                               "it unpacks to more than %d times its size, which is the limit", MAX_EXPANSION);
         full = output->pos == output->size;
@@ -111,7 +110,9 @@ static bool read_records(Stream *stream, ByteReader *records, bool unpacked)
         if (record.size > bytes_left(records))
             break;
         records->at += record.size;
-        if (!unpacked)
+        if (unpacked)
+            stream->weight += MAX(record.size, LEAST_RECORD_WEIGHT);
+        else
             advance_to(stream, start);
         if (record.type < TOOL_RECORD_ATTR)
             perf_feed_add(stream->feed, start, record.size, !unpacked);

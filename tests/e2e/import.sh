@@ -109,3 +109,14 @@ test_bad_files_are_named_with_their_cause() {
     expect_status 0 hotmiss report cut
     expect_match 'cut is cut short' stderr
 }
+
+test_a_call_graph_that_explodes_is_refused_within_a_memory_cap() {
+    awk 'BEGIN {
+        print "events: Ir"
+        for (i = 0; i < 4000; i++) print "fn=caller" i "\ncfn=link0\ncalls=1 0\n1 1"
+        for (i = 0; i < 4000; i++) print "fn=link" i "\ncfn=link" i + 1 "\ncalls=1 0\n1 4000"
+        print "fn=link4000\n1 4000"
+    }' >comb
+    expect_status 125 prlimit --as=$((600 << 20)) hotmiss report comb
+    expect_match 'paths for each cost, which is the limit' stderr
+}

@@ -128,12 +128,27 @@ TEST(a_record_may_straddle_compressed_ones_and_a_cut_is_noted)
     assert_string_equal(profile_string(cut, profile_fact(cut, 1)->text), "test is cut short");
 }
 
+TEST(reading_stops_at_a_bomb)
+{
+    g_autoptr(GByteArray) pipe = new_pipe(), plain = g_byte_array_new();
+    add_event(pipe, 1, (struct perf_event_attr){.sample_period = 1});
+    for (int i = 0; i < 100000; i++)
+        add_record(plain, PERF_RECORD_SAMPLE, WORDS(1, CODE, THREAD, 1));
+    uint8_t packed[1024];
+    add_record(pipe, TOOL_RECORD_COMPRESSED, packed,
+               ZSTD_compress(packed, sizeof packed, plain->data, plain->len, 1));
+    g_autoptr(Profile) profile = import(pipe);
+    assert_in_range(total(profile, "cycles", UNKNOWN_NAME), 1, 10000);
+    assert_non_null(strstr(profile_string(profile, profile_fact(profile, 1)->text), "which is the limit"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(records_from_different_cpus_are_put_in_order),
         cmocka_unit_test(members_of_a_group_get_what_they_counted_since_the_last_sample),
         cmocka_unit_test(a_record_may_straddle_compressed_ones_and_a_cut_is_noted),
+        cmocka_unit_test(reading_stops_at_a_bomb),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
