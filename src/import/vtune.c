@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#define EVENT_PATTERN "(?:Hardware|Uncore) Event Count: *"
+#define EVENT_PATTERN "(?:Hardware|Uncore) Event Count: *(?!Self\\b|Total\\b)"
 
 typedef enum {
     KEY_FUNCTION,
@@ -59,7 +59,7 @@ typedef struct {
 static char find_header(Lines *lines)
 {
     g_autoptr(GRegex) regex =
-        g_regex_new("^.*?([,;\t|]) *\"? *" EVENT_PATTERN, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+        g_regex_new("^.*?([^\\w\" ]) *\"? *" EVENT_PATTERN, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     for (const char *line; (line = lines_next(lines));) {
         g_autoptr(GMatchInfo) match = NULL;
         int at;

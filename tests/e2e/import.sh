@@ -60,6 +60,8 @@ test_text_reads_the_same_however_it_was_saved() {
     done
     printf '"FUNCTION";"HARDWARE EVENT COUNT:A"\nscan;1.234.567\n;\nfill;"1,5E+03"\nTotal;1236067\n' >sheet
     expect_cell sheet A total 1236067 --summary
+    tr ';' ^ <sheet >carets
+    expect_cell carets A total 1236067 --summary
 }
 
 # perf_record FILE OPTION...
