@@ -151,8 +151,8 @@ static void focus_on(CodeView *code, PaneKind kind)
 static void use_layout(CodeView *code, CodeLayout layout)
 {
     code->layout = layout;
-    if (layout != SHOW_BOTH || code->focus >= PANE_CALLERS)
-        focus_on(code, layout == SHOW_ASSEMBLY ? PANE_ASSEMBLY_B : PANE_SOURCE);
+    const bool stays = layout == SHOW_BOTH && code->focus == PANE_ASSEMBLY_B;
+    focus_on(code, layout == SHOW_ASSEMBLY || stays ? PANE_ASSEMBLY_B : PANE_SOURCE);
 }
 
 static void decide_layout(CodeView *code, int width)

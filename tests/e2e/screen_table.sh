@@ -91,10 +91,11 @@ test_wrong_choices_are_refused_before_the_screen_opens() {
 test_any_keys_at_any_size_leave_it_running() {
     fixture varied before
     local keys=(Up Down Left Right PageUp PageDown Home End Enter Enter Enter BSpace Tab BTab Space 1 1 2 3 4 5 6 7
-        '<' '>' s d I x C % t g c e - n N F u a ']' '[' r '?') sizes=(40x8 41x9 57x13 80x24 200x50 3x2)
+        '<' '>' s d I x C % t g c b e - n N F u a ']' '[' r '?') sizes=(40x8 41x9 57x13 80x24 200x50 3x2)
     RANDOM=1
-    screen_start 80x24 'hotmiss varied.hms && hotmiss diff before.hms varied.hms'
-    for program in 'hotmiss +./sim' ' A +./sim'; do
+    hotmiss record -o real.hms -- "$PROGRAMS/sample" large 4 >/dev/null
+    screen_start 80x24 'hotmiss varied.hms && hotmiss real.hms && hotmiss diff before.hms varied.hms'
+    for program in 'hotmiss +./sim' 'hotmiss .*large 4' ' A +./sim'; do
         screen_wait "$program"
         for size in "${sizes[@]}" 80x24; do
             local some=()

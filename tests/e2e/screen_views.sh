@@ -25,6 +25,8 @@ test_real_code_shows_source_and_assembly() {
     press /chase Enter Enter 'sample.c[^;]*Assembly'
     expect_match 'node = node->next' screen
     expect_match '↑ *jnz' screen
+    screen_keys Home
+    expect_cursor 'chase\('
     press Tab /jnz Enter '┌→.*└↑ *jnz'
     screen_keys Enter
     expect_cursor '→'
