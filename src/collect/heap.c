@@ -42,7 +42,7 @@ struct Heap {
     Heap *parent;
     pid_t pid;
     uint64_t log_address;
-    uint64_t read[HEAP_RINGS];
+    uint64_t read[HEAP_RINGS], spares_read[HEAP_RINGS];
     uint32_t ring_count;
     uint64_t read_ns;
     unsigned failures;
@@ -121,28 +121,41 @@ static void apply_until(Heap *heap, uint64_t time_ns)
     }
 }
 
-static void read_ring(Heap *heap, const HeapRing *ring, uint64_t *read)
+/* The oldest part of a full ring is being overwritten. */
+static uint64_t safe_part(uint64_t capacity)
 {
-    /* The oldest part of a full ring is being overwritten. */
-    const uint64_t most = HEAP_RING_ENTRIES - HEAP_RING_ENTRIES / 8;
-    if (ring->written < *read) {
-        *read = 0; /* it was still a copy of its parent's */
-    } else if (ring->written - *read > most) {
-        *read = ring->written - most;
-        heap->reader->missed = true;
-    }
-    while (*read < ring->written) {
-        const size_t first = *read % HEAP_RING_ENTRIES,
-                     count = MIN(ring->written - *read, MIN(most, HEAP_RING_ENTRIES - first));
+    return capacity - capacity / 8;
+}
+
+static void read_entries(Heap *heap, uint64_t address, uint64_t capacity, uint64_t from, uint64_t to)
+{
+    for (uint64_t left = from < to ? MIN(to - from, safe_part(capacity)) : 0, count; left > 0;
+         left -= count) {
+        const size_t first = (to - left) % capacity;
+        count = MIN(left, capacity - first);
         Batch *batch = g_malloc(sizeof *batch + count * sizeof(HeapEntry));
         batch->time_ns = heap->read_ns;
-        batch->count = process_read(heap->pid, (uint64_t)ring->entries + first * sizeof(HeapEntry),
-                                    batch->entries, count * sizeof(HeapEntry)) /
+        batch->count = process_read(heap->pid, address + first * sizeof(HeapEntry), batch->entries,
+                                    count * sizeof(HeapEntry)) /
                        sizeof(HeapEntry);
         g_queue_push_tail(&heap->waiting, batch);
         heap->waiting_entries += batch->count;
-        *read = ring->written - *read > HEAP_RING_ENTRIES ? ring->written : *read + count;
     }
+}
+
+static void read_ring(Heap *heap, const HeapRing *ring, uint32_t number)
+{
+    const uint64_t address = (uint64_t)ring->entries;
+    /* A count that has gone down was still a copy of the parent's. */
+    const uint64_t read = ring->written < heap->read[number] ? 0 : heap->read[number];
+    if (ring->written - read > safe_part(HEAP_RING_ENTRIES)) {
+        heap->reader->missed = true;
+        read_entries(heap, address + HEAP_RING_ENTRIES * sizeof(HeapEntry), HEAP_SPARE_ENTRIES,
+                     heap->spares_read[number], ring->spares_written);
+    }
+    read_entries(heap, address, HEAP_RING_ENTRIES, read, ring->written);
+    heap->read[number] = ring->written;
+    heap->spares_read[number] = ring->spares_written;
 }
 
 static void read_log(Heap *heap)
@@ -161,7 +174,7 @@ static void read_log(Heap *heap)
     if (log->unlogged)
         heap->reader->missed = true;
     for (uint32_t i = 0; i < rings; i++)
-        read_ring(heap, &log->rings[i], &heap->read[i]);
+        read_ring(heap, &log->rings[i], i);
     heap->read_ns = now_ns;
 }
 

@@ -93,7 +93,7 @@ slowdown() {
     echo "Slowdown of the target at 999 Hz with stacks (target 2%)"
     for program in "$BUILD/tests/programs/sample small 20" "sqlite3 :memory: -init join.sql .quit"; do
         # shellcheck disable=SC2086
-        echo "  ${program##*/}: hotmiss $(compare 7 env "${record[*]}" $program)%, perf $(compare 7 env "${perf_record[*]}" $program)%"
+        echo "  ${program##*/}: hotmiss $(compare 5 env "${record[*]}" $program)%, perf $(compare 5 env "${perf_record[*]}" $program)%"
     done
 }
 

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "collect/address_space.h"
 #include "collect/collector.h"
+#include "collect/heap.h"
 #include "collect/owner_map.h"
 #include "hotmiss/internal/heap_log.h"
 
@@ -71,6 +72,24 @@ TEST(heap_entries_hold_any_size)
         assert_int_equal(heap_entry_address(entry.block), 0x7fffffffffff);
         assert_int_equal(heap_entry_address(entry.site), 0x555555554001);
     }
+}
+
+TEST(large_blocks_outlast_a_flood_of_small_ones)
+{
+    static HeapEntry entries[HEAP_RING_ENTRIES + HEAP_SPARE_ENTRIES];
+    static HeapLog log = {
+        HEAP_LOG_MAGIC, 1,
+        .rings = {{.written = 3 * HEAP_RING_ENTRIES, .entries = entries, .spares_written = 1}}};
+    entries[HEAP_RING_ENTRIES] = heap_entry(0x100000, 0x20000, 0xaaa);
+    entries[HEAP_RING_ENTRIES - 1] = heap_entry(0x100100, 32, 0xbbb);
+    HeapReader *reader = heap_reader_new();
+    Heap *heap = heap_new(reader, getpid(), (uint64_t)&log);
+    assert_int_equal(heap_site_at(heap, 0x110000, clock_now_ns()).return_address, 0xaaa);
+    assert_int_equal(heap_site_at(heap, 0x110000, clock_now_ns()).most_bytes, 0x20000);
+    assert_int_equal(heap_site_at(heap, 0x100110, clock_now_ns()).return_address, 0xbbb);
+    assert_true(heap_reader_missed(reader));
+    heap_release(heap);
+    heap_reader_free(reader);
 }
 
 static void map(Collector *collector, uint64_t time_ns, pid_t pid, uint64_t start, const char *path)
@@ -173,6 +192,7 @@ int main(void)
         cmocka_unit_test(mappings_are_found_as_they_were_at_any_time),
         cmocka_unit_test(owners_agree_with_a_plain_array),
         cmocka_unit_test(heap_entries_hold_any_size),
+        cmocka_unit_test(large_blocks_outlast_a_flood_of_small_ones),
         cmocka_unit_test(late_records_resolve_after_exec_and_exit),
         cmocka_unit_test(files_that_nothing_maps_any_more_are_closed),
         cmocka_unit_test(chains_and_losses_reach_the_profile),

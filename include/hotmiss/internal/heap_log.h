@@ -12,6 +12,7 @@
 enum {
     HEAP_RINGS = 1024,
     HEAP_RING_ENTRIES = 1 << 20,
+    HEAP_SPARE_ENTRIES = 1 << 16,
     HEAP_LARGE_BYTES = 4096, /* only the release of such a block is logged */
     HEAP_ADDRESS_BITS = 48,
 };
@@ -24,6 +25,9 @@ typedef struct {
 typedef struct {
     uint64_t written; /* entries so far */
     HeapEntry *entries;
+    /* A smaller ring follows, with a copy of the entries of large blocks, so that they outlast a flood of
+     * small ones. */
+    uint64_t spares_written;
     uint32_t taken; /* by a thread */
 } __attribute__((aligned(64))) HeapRing;
 

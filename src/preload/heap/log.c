@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define RING_BYTES ((HEAP_RING_ENTRIES + HEAP_SPARE_ENTRIES) * sizeof(HeapEntry))
+
 EXPORTED HeapLog hotmiss_heap_log = {.magic = HEAP_LOG_MAGIC};
 __thread ThreadLog thread_log;
 uint64_t large_marks[LARGE_MARKS / 64];
@@ -28,12 +30,11 @@ static HeapRing *take_ring(void)
         if (ring->taken || __atomic_exchange_n(&ring->taken, 1, __ATOMIC_ACQUIRE))
             continue;
         if (!ring->entries) {
-            const long entries =
-                syscall(SYS_mmap, NULL, HEAP_RING_ENTRIES * sizeof(HeapEntry), PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
+            const long entries = syscall(SYS_mmap, NULL, RING_BYTES, PROT_READ | PROT_WRITE,
+                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
             if (entries == -1)
                 break;
-            madvise((void *)entries, HEAP_RING_ENTRIES * sizeof(HeapEntry), MADV_NOHUGEPAGE);
+            madvise((void *)entries, RING_BYTES, MADV_NOHUGEPAGE);
             ring->entries = (HeapEntry *)entries;
             __atomic_fetch_add(&log->ring_count, 1, __ATOMIC_RELEASE);
         }
@@ -63,7 +64,12 @@ void log_slowly(HeapEntry entry)
             if (heap_entry_address(recent->block) - start < heap_entry_bytes(entry))
                 recent->block = 0;
     }
-    log_append(thread_log.ring, entry);
+    HeapRing *ring = thread_log.ring;
+    log_append(ring, entry);
+    if (heap_entry_bytes(entry) == 0 || heap_entry_bytes(entry) >= HEAP_LARGE_BYTES) {
+        ring->entries[HEAP_RING_ENTRIES + ring->spares_written % HEAP_SPARE_ENTRIES] = entry;
+        __atomic_store_n(&ring->spares_written, ring->spares_written + 1, __ATOMIC_RELEASE);
+    }
 }
 
 /* The child of a fork starts a log of its own, with only this thread left. */
@@ -71,7 +77,7 @@ static void start_afresh(void)
 {
     for (uint32_t i = 0; i < hotmiss_heap_log.ring_count; i++) {
         HeapRing *ring = &hotmiss_heap_log.rings[i];
-        ring->written = 0;
+        ring->written = ring->spares_written = 0;
         ring->taken = ring == thread_log.ring;
     }
     memset(thread_log.recent, 0, sizeof thread_log.recent);
