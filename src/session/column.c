@@ -88,7 +88,7 @@ static bool read_planes(ProtobufCBinaryData planes, uint64_t *values, size_t cou
     if (left == 0 || left == count)
         return left == 0 && at == end;
 
-    g_autofree uint32_t *rows = g_malloc_n(left + 1, sizeof *rows);
+    g_autofree uint32_t *rows = g_new0(uint32_t, left + 1);
     const uint8_t *last_full = at - count;
     for (uint32_t row = 0, found = 0; row < count; found += last_full[row++] / GOES_ON)
         rows[found] = row;

@@ -28,9 +28,9 @@ test_install_and_uninstall() {
 test_the_bundle_uses_no_library_of_its_host() {
     run_make bundle PACKED="$PWD"
     tar -xzf hotmiss-*.tar.gz
+    does_the_job hotmiss-*/bin/hotmiss
     mv hotmiss-*/ "some where"
     ln -s "some where/bin/hotmiss" link
-    does_the_job ./link
     LD_DEBUG=libs ./link --version 2>&1 | grep 'calling init' >loaded
     expect_match 'some where/.*libZydis' loaded
     [ -z "$(grep -v 'some where/' loaded)" ] || fail "from the host: $(cat loaded)"
