@@ -19,6 +19,7 @@ typedef enum {
     X86_STORE = 0x89,
     X86_LOAD = 0x8b,
     X86_LEA = 0x8d,
+    X86_POP_MEMORY = 0x8f,
     X86_GROUP_SHIFT = 0xc1,
     X86_STORE_IMM32 = 0xc7,
     X86_GROUP_FF = 0xff,

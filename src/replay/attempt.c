@@ -6,6 +6,7 @@
 #include "replay/channel.h"
 #include "replay/pause.h"
 #include "replay/placement.h"
+#include "replay/stops.h"
 #include "replay/threads.h"
 
 enum {
@@ -13,7 +14,6 @@ enum {
      * thread is slower than expected. */
     EXPECTED_SNAPSHOTS = 12,
 
-    TAKEN_STOPS = 6,
     LEAST_SNAPSHOTS = 4,
     LEAST_CHAINED_TRANSFERS = 3,
 };
@@ -55,23 +55,6 @@ static bool start_timer(Attempt *attempt)
     return watch_start(attempt->timer, attempt->period_ns, MOST_SNAPSHOTS);
 }
 
-/* Without perf, the snapshots are further stops. */
-static void take_snapshots_by_stopping(Attempt *attempt, Hold *hold)
-{
-    const AttemptPlan *plan = attempt->plan;
-    const uint64_t period_ns = pause_expected_ns(&attempt->pause) / (TAKEN_STOPS - 1);
-    uint64_t before_ns = thread_cpu_ns(plan->thread.tid), elapsed_ns = 0;
-    uint32_t *count = &attempt->finish.finish.snapshot_count;
-    struct user_regs_struct general;
-    while (*count < TAKEN_STOPS && hold_run_briefly(hold, period_ns) && hold_read_registers(hold, &general)) {
-        const uint64_t now_ns = thread_cpu_ns(plan->thread.tid);
-        elapsed_ns += MAX(now_ns - before_ns, 2 * plan->sample_cost_ns) - plan->sample_cost_ns;
-        before_ns = now_ns;
-        attempt->finish.finish.snapshots[(*count)++] =
-            (Snapshot){.elapsed_ns = elapsed_ns, .registers = thread_state_registers(&general)};
-    }
-}
-
 static void pause_thread(Hold *hold, void *data)
 {
     Attempt *attempt = data;
@@ -91,11 +74,12 @@ static void pause_thread(Hold *hold, void *data)
     if (!getenv("HM_SPIN"))
         place_off(0, attempt->approach.cpu);
 
-    attempt->pause = (Pause){.helper = plan->helper,
-                             .tid = plan->thread.tid,
-                             .started_ns = attempt->result.stopped_at_ns,
-                             .most_ns = plan->most_pause_ns,
-                             .shortest_timed_ns = LEAST_SNAPSHOTS * least_period_ns(plan)};
+    attempt->pause =
+        (Pause){.helper = plan->helper,
+                .tid = plan->thread.tid,
+                .started_ns = attempt->result.stopped_at_ns,
+                .most_ns = plan->most_pause_ns,
+                .shortest_timed_ns = plan->has_perf ? LEAST_SNAPSHOTS * least_period_ns(plan) : 0};
     attempt->outcome = pause_explore(&attempt->pause, hold);
     if (getenv("HM_SPIN"))
         place_off(0, attempt->approach.cpu);
@@ -104,7 +88,8 @@ static void pause_thread(Hold *hold, void *data)
         attempt->outcome = start_timer(attempt) ? WINDOW_CONFIRMED : WINDOW_NOT_STOPPED;
     attempt->times.pause_ns = clock_now_ns() - attempt->result.stopped_at_ns;
     if (!attempt->timer && attempt->outcome == WINDOW_CONFIRMED)
-        take_snapshots_by_stopping(attempt, hold);
+        attempt->finish.finish.snapshot_count = stops_take_snapshots(
+            hold, plan->thread.tid, pause_expected_ns(&attempt->pause), attempt->finish.finish.snapshots);
 }
 
 /* The kernel counts a thread's reads and writes, so their rate while nobody interferes times a chain. */
@@ -136,7 +121,7 @@ static WindowOutcome await_snapshots(Attempt *attempt)
         attempt->chained ? thread_transfer_calls(plan->thread.tid) - attempt->transfers_at_release : 0;
     finish->snapshot_count =
         (uint32_t)watch_snapshots(attempt->timer, plan->sample_cost_ns, finish->snapshots);
-    attempt->result.cost_ns += finish->snapshot_count * plan->sample_cost_ns;
+
     return attempt->chained ? time_chain(attempt, transfers) : WINDOW_CONFIRMED;
 }
 
@@ -147,7 +132,7 @@ static void time_undisturbed(Attempt *attempt, const Stretch *stretch)
     const double words = (double)(stretch->last.position - stretch->first.position);
     const double ns = (double)(snapshots[stretch->last.snapshot].elapsed_ns -
                                snapshots[stretch->first.snapshot].elapsed_ns);
-    if (!plan->has_perf || stretch->odometers.count == 0)
+    if (stretch->odometers.count == 0)
         return;
     OdometerWatch watch = {
         &stretch->odometers,
@@ -156,7 +141,8 @@ static void time_undisturbed(Attempt *attempt, const Stretch *stretch)
         plan->sample_cost_ns,
         words / ns,
         0};
-    const double speed = watch_odometers(plan->thread.tid, &watch);
+    const double speed = plan->has_perf ? watch_odometers(plan->thread.tid, &watch)
+                                        : stops_read_odometers(plan->thread, &watch);
     attempt->result.cost_ns += watch.readings * plan->sample_cost_ns;
     if (speed > 0) {
         attempt->times.undisturbed_ns = (uint64_t)(words / speed);
@@ -254,7 +240,9 @@ AttemptResult attempt_window(const AttemptPlan *plan)
     window->pause_ns = attempt->times.pause_ns;
     window->resumed_ns = attempt->times.resumed_ns;
     window->undisturbed_ns = attempt->times.undisturbed_ns;
-    attempt->result.cost_ns += window->pause_ns + attempt->approach.samples * plan->sample_cost_ns;
+    attempt->result.cost_ns +=
+        window->pause_ns +
+        (attempt->approach.samples + attempt->finish.finish.snapshot_count) * plan->sample_cost_ns;
     if (getenv("HM_LOG"))
         g_printerr("W outcome %u pause %lu period %lu dur %lu finish %lu spare %d chain %lu cost %lu unsure "
                    "%u und %lu at %lu\n",

@@ -102,9 +102,9 @@ static WindowOutcome explain_failure(const RunResult *explored, size_t met, size
 /* A thread that starts in a tight loop and then leaves it has begun other work, with a speed of its own. */
 static size_t end_of_first_phase(const Snapshot *snapshots, size_t count)
 {
-    const uint64_t first_ip = snapshots[0].registers.value[REGISTER_IP];
     size_t end = 1;
-    while (end < count && is_same_loop(first_ip, snapshots[end].registers.value[REGISTER_IP]))
+    while (end < count && is_same_loop(snapshots[0].registers.value[REGISTER_IP],
+                                       snapshots[end].registers.value[REGISTER_IP]))
         end++;
     return end >= LEAST_PHASE_SNAPSHOTS ? end : count;
 }

@@ -1,7 +1,6 @@
 #include "replay/stopwatch.h"
 
 #include <sys/uio.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "replay/channel.h"
@@ -13,18 +12,21 @@ enum {
     /* A stop costs far more than a timer's sample does. */
     MOST_FREQUENCY = 250,
     STACK_BYTES = 64 << 10,
+    REST_PER_WORK = 10,
 };
 #define SEARCH_INTERVAL_NS (40 * NS_PER_MS)
 
 typedef struct {
     uint64_t cpu_ns; /* as far as samples account for it */
     ThreadStatus status;
-    uint64_t described_ns;
+
 } Known;
 
 struct Stopwatch {
     Briefing *briefing;
-    uint64_t period_ns, next_tick_ns, next_search_ns;
+    GMutex *lock;
+    GThread *thread;
+    uint32_t followed; /* how many of the briefing's it has taken up */
     GArray *processes;
     GHashTable *known; /* by thread */
     /* The sample under way. */
@@ -34,25 +36,6 @@ struct Stopwatch {
     ssize_t stack_bytes;
     uint8_t stack[STACK_BYTES];
 };
-
-Stopwatch *stopwatch_new(Briefing *briefing)
-{
-    Stopwatch *stopwatch = g_new0(Stopwatch, 1);
-    stopwatch->briefing = briefing;
-    stopwatch->period_ns = NS_PER_SECOND / CLAMP(briefing->config.frequency, 1, MOST_FREQUENCY);
-    stopwatch->processes = g_array_new(FALSE, FALSE, sizeof(pid_t));
-    stopwatch->known = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    return stopwatch;
-}
-
-void stopwatch_free(Stopwatch *stopwatch)
-{
-    if (!stopwatch)
-        return;
-    g_array_unref(stopwatch->processes);
-    g_hash_table_unref(stopwatch->known);
-    g_free(stopwatch);
-}
 
 static void take_sample(Hold *hold, void *data)
 {
@@ -104,40 +87,66 @@ static gboolean has_ended(gpointer tid, G_GNUC_UNUSED gpointer known, G_GNUC_UNU
     return !thread_is_alive(GPOINTER_TO_INT(tid));
 }
 
-/* The tracer's own children are its helpers and the process that waits for the command. */
+/* Those that are known stay so when their parents end. */
 static void search_processes(Stopwatch *stopwatch)
 {
-    g_array_unref(stopwatch->processes);
-    stopwatch->processes = process_families(&(pid_t){getpid()}, 1);
-    for (guint i = stopwatch->processes->len; i-- > 0;)
-        if (g_str_has_prefix(thread_status(g_array_index(stopwatch->processes, pid_t, i)).name, "hotmiss"))
-            g_array_remove_index_fast(stopwatch->processes, i);
+    g_autoptr(GArray) roots = stopwatch->processes;
+    for (guint i = roots->len; i-- > 0;)
+        if (!process_runs(g_array_index(roots, pid_t, i)))
+            g_array_remove_index_fast(roots, i);
+    while (stopwatch->followed < MIN(stopwatch->briefing->followed_count, MOST_FOLLOWED) &&
+           stopwatch->briefing->followed[stopwatch->followed])
+        g_array_append_vals(roots, &(pid_t){stopwatch->briefing->followed[stopwatch->followed++]}, 1);
+    stopwatch->processes = process_families((const pid_t *)roots->data, roots->len);
     g_hash_table_foreach_remove(stopwatch->known, has_ended, NULL);
 }
 
-uint64_t stopwatch_tick(Stopwatch *stopwatch)
+static void sample_processes(Stopwatch *stopwatch)
 {
-    const uint64_t now = clock_now_ns();
-    if (now < stopwatch->next_tick_ns)
-        return stopwatch->next_tick_ns;
-    if (now >= stopwatch->next_search_ns) {
-        search_processes(stopwatch);
-        const uint64_t searched_ns = clock_now_ns() - now;
-        stopwatch->next_search_ns =
-            now + MAX(stopwatch->processes->len ? SEARCH_INTERVAL_NS : 0, 10 * searched_ns);
-    }
     for (guint i = 0; i < stopwatch->processes->len; i++) {
         const pid_t pid = g_array_index(stopwatch->processes, pid_t, i);
         g_autoptr(GArray) tids = process_threads(pid);
         for (guint j = 0; j < tids->len; j++)
             sample_thread(stopwatch, (Tracee){pid, g_array_index(tids, pid_t, j)});
     }
-    stopwatch->next_tick_ns =
-        clock_now_ns() + (uint64_t)((double)stopwatch->period_ns * g_random_double_range(0.5, 1.5));
-    return stopwatch->next_tick_ns;
 }
 
-uint64_t stopwatch_cost_ns(G_GNUC_UNUSED const Stopwatch *stopwatch)
+static gpointer keep_sampling(gpointer untyped)
 {
-    return 0;
+    Stopwatch *stopwatch = untyped;
+    const double period_ns =
+        (double)NS_PER_SECOND / CLAMP(stopwatch->briefing->config.frequency, 1, MOST_FREQUENCY);
+    uint64_t next_search_ns = 0, next_tick_ns = 0;
+    while (!channel_wait(TRACER_SOCKET_FD, next_tick_ns)) {
+        g_mutex_lock(stopwatch->lock);
+        const uint64_t started_ns = clock_now_ns();
+        if (started_ns >= next_search_ns) {
+            search_processes(stopwatch);
+            next_search_ns = started_ns + MAX(stopwatch->processes->len ? SEARCH_INTERVAL_NS : 0,
+                                              REST_PER_WORK * (clock_now_ns() - started_ns));
+        }
+        sample_processes(stopwatch);
+        g_mutex_unlock(stopwatch->lock);
+        next_tick_ns = clock_now_ns() + (uint64_t)(period_ns * g_random_double_range(0.5, 1.5));
+    }
+    return NULL;
+}
+
+Stopwatch *stopwatch_start(Briefing *briefing, GMutex *lock)
+{
+    Stopwatch *stopwatch = g_new0(Stopwatch, 1);
+    stopwatch->briefing = briefing;
+    stopwatch->lock = lock;
+    stopwatch->processes = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    stopwatch->known = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    stopwatch->thread = g_thread_new("stopwatch", keep_sampling, stopwatch);
+    return stopwatch;
+}
+
+void stopwatch_stop(Stopwatch *stopwatch)
+{
+    g_thread_join(stopwatch->thread);
+    g_array_unref(stopwatch->processes);
+    g_hash_table_unref(stopwatch->known);
+    g_free(stopwatch);
 }

@@ -30,6 +30,8 @@ enum {
 #define LEAST_DELAY_NS (250 * NS_PER_US)
 /* How far ahead of its budget a window may be taken. */
 #define MOST_ADVANCE_NS (250 * NS_PER_MS)
+/* Without perf: what the budget is charged for each brief stop. */
+#define STOP_COST_NS (50 * NS_PER_US)
 #define IDLE_POLL_NS (5 * NS_PER_MS)
 /* A thread that cannot be traced is not tried again for about this much of its budget. */
 #define REFUSAL_COST_NS (20 * NS_PER_MS)
@@ -38,6 +40,7 @@ typedef struct {
     Briefing *briefing;
     Helpers helpers;
     Stopwatch *stopwatch; /* where perf_event_open is refused */
+    GMutex lock;          /* keeps its thread out of a report, and out of a fork */
     Pace pace;
     uint64_t sample_cost_ns;
     uint64_t counted_at_ns, counted_busy_ns, paused_since_ns;
@@ -92,10 +95,13 @@ static bool looks_for_loops(const Tracer *tracer)
 static AttemptResult try_thread(Tracer *tracer, Tracee thread)
 {
     const ReplayConfig *config = &tracer->briefing->config;
+    g_mutex_lock(&tracer->lock);
     HelperLink *helper = helpers_prepare(&tracer->helpers, thread.pid, thread.tid);
+    const int cause = errno;
+    g_mutex_unlock(&tracer->lock);
     if (!helper)
-        return (AttemptResult){errno != ESRCH && errno != ENOENT, clock_now_ns(), 0,
-                               attempt_failure(errno == ENOSYS ? WINDOW_UNSUPPORTED : WINDOW_REFUSED)};
+        return (AttemptResult){cause != ESRCH && cause != ENOENT, clock_now_ns(), 0,
+                               attempt_failure(cause == ENOSYS ? WINDOW_UNSUPPORTED : WINDOW_REFUSED)};
     const uint64_t most_pause_ns = getenv("HM_PAUSE") ? (uint64_t)atol(getenv("HM_PAUSE")) * NS_PER_MS
                                    : config->launched ? LAUNCHED_PAUSE_NS
                                                       : ATTACHED_PAUSE_NS;
@@ -130,23 +136,24 @@ static void take_window(Tracer *tracer, Tracee thread)
     tracer->paused_since_ns += window->pause_ns;
     tracer->windows++;
     const Report report = {.kind = RECORD_WINDOW, .time_ns = result.stopped_at_ns, .thread = thread};
+    g_mutex_lock(&tracer->lock);
     channel_send(TRACER_SOCKET_FD, &report, sizeof report, bytes->data, bytes->len);
+    g_mutex_unlock(&tracer->lock);
 }
 
 /* Returns when there may be more to do. */
 static uint64_t work(Tracer *tracer)
 {
-    const uint64_t next_tick_ns = tracer->stopwatch ? stopwatch_tick(tracer->stopwatch) : CHANNEL_NO_DEADLINE;
+
     if (!tracer->briefing->config.windows)
-        return next_tick_ns;
+        return CHANNEL_NO_DEADLINE;
     count_running_time(tracer);
     Tracee thread;
     if ((pace_wait_ns(&tracer->pace) == 0 || looks_for_loops(tracer)) && pick_thread(tracer, &thread)) {
         take_window(tracer, thread);
         return 0;
     }
-    return MIN(next_tick_ns,
-               clock_now_ns() + CLAMP(pace_wait_ns(&tracer->pace), IDLE_POLL_NS, MOST_DELAY_NS));
+    return clock_now_ns() + CLAMP(pace_wait_ns(&tracer->pace), IDLE_POLL_NS, MOST_DELAY_NS);
 }
 
 int tracer_run(void)
@@ -172,16 +179,19 @@ int tracer_run(void)
     Tracer tracer = {
         .briefing = briefing,
         .helpers.geometry = config->geometry,
-        .stopwatch = config->time_event ? stopwatch_new(briefing) : NULL,
+
         .pace = pace_new(config->budget, config->launched),
-        .sample_cost_ns = config->time_event ? 0 : watch_measure_cost(),
+        .sample_cost_ns = config->time_event ? STOP_COST_NS : watch_measure_cost(),
         .counted_at_ns = clock_now_ns(),
     };
+    if (config->time_event)
+        tracer.stopwatch = stopwatch_start(briefing, &tracer.lock);
     while (!channel_wait(TRACER_SOCKET_FD, work(&tracer)))
         ;
+    g_clear_pointer(&tracer.stopwatch, stopwatch_stop);
     close(TRACER_SOCKET_FD);
     helpers_end_all(&tracer.helpers);
-    stopwatch_free(tracer.stopwatch);
+
     hold_wait_for_repairs();
     return 0;
 }

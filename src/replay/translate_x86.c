@@ -64,8 +64,8 @@ void (*translate_gateway(Core *core, CodeArea *area))(void)
     if (__builtin_cpu_supports("avx"))
         EMIT(area, 0xc5, 0xf8, 0x77); /* vzeroupper, or the C code's SSE instructions crawl */
     for (size_t i = G_N_ELEMENTS(callee_saved); i-- > 0;)
-        emit_with_register(area, 0x8f, 0, callee_saved[i]); /* pop */
-    EMIT(area, 0xc3);                                       /* ret */
+        emit_with_register(area, X86_POP_MEMORY, 0, callee_saved[i]);
+    EMIT(area, 0xc3); /* ret */
 
     core->jump_missed = translate_exit(core, area, &(Exit){.kind = EXIT_INDIRECT});
     return (void (*)(void))enter;
