@@ -10,27 +10,27 @@
 
 #define TICK_NS (20 * NS_PER_MS)
 
-#define SOURCE                                     \
-    "static long lookup(const Table *table)\n"     \
-    "{\n"                                          \
-    "    long key = table->next_key;\n"            \
-    "    return table->slots[key];\n"              \
-    "}\n"                                          \
-    "\n"                                           \
-    "static void multiply(void)\n"                 \
-    "{\n"                                          \
-    "    for (int k = 0; k < N; k++) {\n"          \
-    "        double left = a[i][k];\n"             \
-    "%s"                                           \
-    "        sum += left * b[k][j];\n"             \
-    "    }\n"                                      \
+#define SOURCE                                 \
+    "static long lookup(const Table *table)\n" \
+    "{\n"                                      \
+    "    long key = table->next_key;\n"        \
+    "    return table->slots[key];\n"          \
+    "}\n"                                      \
+    "\n"                                       \
+    "static void multiply(void)\n"             \
+    "{\n"                                      \
+    "    for (int k = 0; k < N; k++) {\n"      \
+    "        double left = a[i][k];\n"         \
+    "%s"                                       \
+    "        sum += left * b[k][j];\n"         \
+    "    }\n"                                  \
     "}\n"
 
 static void add_source(const Synthetic *synthetic, const char *text)
 {
     Profile *profile = synthetic->profile;
-    profile_put_source_file(
-        profile, &(SourceFile){synthetic->module, profile_intern(profile, "sim.c"), profile_intern(profile, text)});
+    profile_put_source_file(profile, &(SourceFile){synthetic->module, profile_intern(profile, "sim.c"),
+                                                   profile_intern(profile, text)});
 }
 
 static void add_work(Synthetic *synthetic, const char *stack, unsigned milliseconds, unsigned thousand_misses)
@@ -49,7 +49,8 @@ static Profile *simulation(bool after)
     synthetic.time_ms = 200;
     synthetic_task(&synthetic, "physics");
     synthetic_object(&synthetic, "matrix_b", 8 << 20);
-    add_work(&synthetic, after ? "main:30;step:20;multiply:12" : "main:30;step:20;multiply:11", 250, after ? 1500 : 6000);
+    add_work(&synthetic, after ? "main:30;step:20;multiply:12" : "main:30;step:20;multiply:11", 250,
+             after ? 1500 : 6000);
     add_work(&synthetic, "main:30;step:20;multiply:10", 50, 1000);
     synthetic.time_ms = 800;
     synthetic_thread(&synthetic, 4127, 4128, "sim", "worker");
@@ -69,8 +70,12 @@ static Profile *odd_names(void)
 {
     Synthetic synthetic = synthetic_new();
     synthetic_thread(&synthetic, 1, 2, "odd", "t\033]2;OWNED\a");
-    add_source(&synthetic, "int x; /* \033]2;OWNED\a \xc2\x9b" "2J \xff */\n");
-    add_work(&synthetic, "main;evil\033]2\a\xc2\x9b" "name:1", 10, 400);
+    add_source(&synthetic, "int x; /* \033]2;OWNED\a \xc2\x9b"
+                           "2J \xff */\n");
+    add_work(&synthetic,
+             "main;evil\033]2\a\xc2\x9b"
+             "name:1",
+             10, 400);
     add_work(&synthetic, "main;計算する", 10, 300);
     add_work(&synthetic, "main;cafe\u0301", 10, 200);
     add_work(&synthetic, "main;とても長い関数の名前はここで切られなければならないのです", 10, 150);
@@ -81,11 +86,21 @@ static Profile *odd_names(void)
 static Profile *make(const char *kind)
 {
     if (g_str_equal(kind, "huge"))
-        return synthetic_random((SyntheticShape){
-            .seed = 1, .functions = 100000, .stacks = 1000000, .samples = 2000000, .depth = 30, .threads = 8});
+        return synthetic_random((SyntheticShape){.seed = 1,
+                                                 .functions = 100000,
+                                                 .stacks = 1000000,
+                                                 .samples = 2000000,
+                                                 .depth = 30,
+                                                 .threads = 8});
     if (g_str_equal(kind, "varied"))
-        return synthetic_random((SyntheticShape){.seed = 2, .functions = 200, .stacks = 2000, .samples = 8000,
-                                                 .depth = 60, .threads = 3, .windows = 40, .varied = true});
+        return synthetic_random((SyntheticShape){.seed = 2,
+                                                 .functions = 200,
+                                                 .stacks = 2000,
+                                                 .samples = 8000,
+                                                 .depth = 60,
+                                                 .threads = 3,
+                                                 .windows = 40,
+                                                 .varied = true});
     return g_str_equal(kind, "odd") ? odd_names() : simulation(g_str_equal(kind, "after"));
 }
 
@@ -128,7 +143,8 @@ int main(int argc, char **argv)
         return 2;
     g_autoptr(Profile) profile = make(argv[1]);
     g_autoptr(GError) error = NULL;
-    if (!(g_str_equal(argv[2], "--live") ? show_live(profile, &error) : session_save(profile, argv[2], &error)))
+    if (!(g_str_equal(argv[2], "--live") ? show_live(profile, &error)
+                                         : session_save(profile, argv[2], &error)))
         fprintf(stderr, "%s\n", error->message);
     return error != NULL;
 }
