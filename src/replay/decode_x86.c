@@ -247,12 +247,15 @@ static Operation classify(Instruction *out, const Decoded *decoded)
     switch (decoded->is.mnemonic) {
     case ZYDIS_MNEMONIC_ENDBR64:
     case ZYDIS_MNEMONIC_RDSSPQ:
-    case ZYDIS_MNEMONIC_PAUSE:
+
     case ZYDIS_MNEMONIC_CLFLUSH:
     case ZYDIS_MNEMONIC_LFENCE:
     case ZYDIS_MNEMONIC_MFENCE:
     case ZYDIS_MNEMONIC_SFENCE:
         return OP_NOTHING;
+    case ZYDIS_MNEMONIC_PAUSE:
+        /* With a REX prefix, some CPUs exchange r8 and rax instead. */
+        return out->rex ? OP_UNSUPPORTED : OP_NOTHING;
     case ZYDIS_MNEMONIC_LEA:
         if (!is_instruction_pointer(operands[1].mem.base))
             return OP_PLAIN;

@@ -1,14 +1,15 @@
 # Replay leaves the target as it found it. KILLS sets how many times hotmiss is killed or suspended.
 
-windows_in() { hotmiss report "$1" --summary --format csv >summary.csv && cell summary.csv instructions samples; }
-has_windows() { [ "$(windows_in run.hms 2>/dev/null || true)" -ge "$1" ] 2>/dev/null; }
+has_windows() {
+    hotmiss report run.hms --summary >summary 2>&1 && awk -v least="$1" '$1 == "Replay" && $2 >= least { ok = 1 } END { exit !ok }' summary
+}
 
 # survives MODE [WRAPPER...]: as a launched command, under as many pauses as there is time for.
 survives() {
     local mode=$1
     shift
     "$@" hotmiss record --engine replay --budget 70 -o run.hms -- "$PROGRAMS/fragile" "$mode" >output &
-    eventually has_windows 5 || fail "no windows: $(cat output summary.csv)"
+    eventually has_windows 5 || fail "no windows: $(cat output summary)"
     touch stop
     wait $! || fail "$(cat output)"
     [ "$(cat output)" = unharmed ]

@@ -72,7 +72,7 @@ screen_text() { screen_tmux capture-pane -p "$@"; }
 
 # eventually COMMAND...: retries for a time that only a hang would exceed.
 eventually() {
-    local deadline=$((SECONDS + 30))
+    local deadline=$((SECONDS + ${PATIENCE:-30}))
     until "$@"; do
         [ $SECONDS -lt $deadline ] || return 1
         sleep 0.03
