@@ -24,7 +24,7 @@ slowdown() {
     shift
     : >ours
     : >theirs
-    for ((round = 0; round < ${ROUNDS:-11}; round++)); do
+    for ((round = 0; round < ${ROUNDS:-7}; round++)); do
         hotmiss record --engine timer -- "${timed[@]}" "$@"
         local ours=$(<took)
         "${timed[@]}" "$@"
@@ -37,8 +37,8 @@ slowdown() {
 }
 
 overhead() {
-    slowdown 'sample small' "$BUILD/tests/programs/sample" small 12
-    head -c 600K "$BUILD/hotmiss" >input
+    slowdown 'sample small' "$BUILD/tests/programs/sample" small 40
+    head -c 1800K "$BUILD/hotmiss" >input
     slowdown 'xz -6' xz -6 -c input
 }
 
