@@ -1,7 +1,5 @@
 #include "replay/attempt.h"
 
-#include <stdlib.h>
-
 #include "base/clock.h"
 #include "replay/channel.h"
 #include "replay/pause.h"
@@ -71,8 +69,8 @@ static void pause_thread(Hold *hold, void *data)
         place_off(plan->helper->pid, attempt->approach.cpu);
     else
         place_anywhere(plan->helper->pid);
-    if (!getenv("HM_SPIN"))
-        place_off(0, attempt->approach.cpu);
+
+    place_off(0, attempt->approach.cpu);
 
     attempt->pause =
         (Pause){.helper = plan->helper,
@@ -81,8 +79,7 @@ static void pause_thread(Hold *hold, void *data)
                 .most_ns = plan->most_pause_ns,
                 .shortest_timed_ns = plan->has_perf ? LEAST_SNAPSHOTS * least_period_ns(plan) : 0};
     attempt->outcome = pause_explore(&attempt->pause, hold);
-    if (getenv("HM_SPIN"))
-        place_off(0, attempt->approach.cpu);
+
     attempt->chained = attempt->timer && attempt->pause.chained_transfers >= LEAST_CHAINED_TRANSFERS;
     if (attempt->timer && (attempt->outcome == WINDOW_CONFIRMED || attempt->chained))
         attempt->outcome = start_timer(attempt) ? WINDOW_CONFIRMED : WINDOW_NOT_STOPPED;
@@ -100,8 +97,6 @@ static WindowOutcome time_chain(Attempt *attempt, uint64_t transfers)
         return WINDOW_SYSTEM_CALL;
     const double per_ns =
         (double)transfers / (double)finish->snapshots[finish->snapshot_count - 1].elapsed_ns;
-    if (getenv("HM_LOG"))
-        g_printerr("C %f %f\n", attempt->approach.transfers_per_ns * 1e6, per_ns * 1e6);
     if (per_ns > attempt->approach.transfers_per_ns * MOST_CHAIN_DRIFT ||
         per_ns < attempt->approach.transfers_per_ns / MOST_CHAIN_DRIFT)
         return WINDOW_SYSTEM_CALL;
@@ -230,7 +225,6 @@ AttemptResult attempt_window(const AttemptPlan *plan)
     if (attempt->pause.answer_due)
         helper_receive_exactly(plan->helper, &attempt->pause.last, sizeof attempt->pause.last);
 
-    const uint64_t finish_started_ns = clock_now_ns();
     g_autoptr(GByteArray) answer = g_byte_array_new();
     if (attempt->outcome == WINDOW_CONFIRMED)
         attempt->outcome = ask_for_counts(attempt, answer);
@@ -243,13 +237,5 @@ AttemptResult attempt_window(const AttemptPlan *plan)
     attempt->result.cost_ns +=
         window->pause_ns +
         (attempt->approach.samples + attempt->finish.finish.snapshot_count) * plan->sample_cost_ns;
-    if (getenv("HM_LOG"))
-        g_printerr("W outcome %u pause %lu period %lu dur %lu finish %lu spare %d chain %lu cost %lu unsure "
-                   "%u und %lu at %lu\n",
-                   window->outcome, window->pause_ns / 1000, attempt->period_ns / 1000,
-                   window->duration_ns / 1000, (clock_now_ns() - finish_started_ns) / 1000,
-                   attempt->spare_cpu, attempt->pause.chained_transfers, plan->sample_cost_ns,
-                   window->unsure[1], window->undisturbed_ns / 1000,
-                   attempt->result.stopped_at_ns / 1000000 % 100000);
     return attempt->result;
 }

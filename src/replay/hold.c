@@ -6,8 +6,9 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <stdlib.h>
+
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 
@@ -38,6 +39,7 @@ struct Hold {
     bool may_finish_transfers;
     bool guarded;
     bool released;
+    bool passes_signals; /* to the held thread, without letting go of it */
     HeldState state;
     int stop;              /* what it is stopped at */
     GHashTable *transfers; /* under way, by thread */
@@ -100,6 +102,8 @@ static void handle_stop(Hold *hold, pid_t tid, int stop)
         waitid(P_PID, (id_t)tid, &(siginfo_t){0}, WSTOPPED | WNOHANG | __WALL);
         hold->state = THREAD_STOPPED;
         hold->stop = stop;
+    } else if (is_held && is_signal && hold->passes_signals) {
+        ptrace(PTRACE_SYSCALL, tid, 0, stop);
     } else if (is_held || job_control) {
         ptrace(PTRACE_DETACH, tid, 0, is_signal ? stop : 0);
         hold->state = is_held ? THREAD_FREE : hold->state;
@@ -214,17 +218,13 @@ WindowOutcome hold_stop(Hold *hold)
 
 bool hold_wait(Hold *hold, int fd, uint64_t deadline_ns)
 {
-    const bool spin = getenv("HM_SPIN") && hold->state == THREAD_STOPPED;
+
     for (;;) {
         while (hold->guarded && handle_event(hold, false))
             ;
         const uint64_t now = clock_now_ns();
-        if (spin)
-            for (int i = 0; i < 300; i++)
-                __builtin_ia32_pause();
-        if (channel_wait(fd, spin            ? 0
-                             : hold->guarded ? MIN(deadline_ns, now + SIBLING_POLL_NS)
-                                             : deadline_ns))
+
+        if (channel_wait(fd, hold->guarded ? MIN(deadline_ns, now + SIBLING_POLL_NS) : deadline_ns))
             return true;
         if (now >= deadline_ns)
             return false;
@@ -257,14 +257,29 @@ bool hold_step_to_system_call(Hold *hold, uint64_t deadline_ns)
     return resume(hold) && await_stop(hold, deadline_ns) && hold->stop == SYSTEM_CALL_STOP;
 }
 
+/* The way back from a signal's handler is a system call, whose end has no number. */
+static bool is_leaving_handler(const Hold *hold)
+{
+    struct user_regs_struct general;
+    return hold_read_registers(hold, &general) &&
+           (general.orig_rax == SYS_rt_sigreturn || (int64_t)general.orig_rax < 0);
+}
+
 bool hold_run_briefly(Hold *hold, uint64_t ns)
 {
+    const uint64_t deadline_ns = clock_now_ns() + ns;
     if (!resume(hold))
         return false;
-    hold_wait(hold, -1, clock_now_ns() + ns);
-    while (handle_event(hold, false))
-        ;
-    return hold->state == THREAD_RUNNING && interrupt(hold) && hold->stop == INTERRUPT_STOP;
+    hold->passes_signals = true;
+    do {
+        channel_wait(-1, MIN(deadline_ns, clock_now_ns() + SIBLING_POLL_NS));
+        while (handle_event(hold, false))
+            if (is_leaving_handler(hold))
+                resume(hold);
+    } while (hold->state == THREAD_RUNNING && clock_now_ns() < deadline_ns);
+    hold->passes_signals = false;
+    return hold->state == THREAD_RUNNING && !hold->released && interrupt(hold) &&
+           hold->stop == INTERRUPT_STOP;
 }
 
 /* A sibling that was woken for a signal must take it. If the held thread did, nothing would stop the sibling

@@ -1,9 +1,6 @@
 #include "replay/match.h"
 
 #include <glib.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 enum {
     /* Each meeting leaves translated code, which is slow. A state that recurs this often tells nothing. */
@@ -149,20 +146,6 @@ Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start
     runner_run(runner, start,
                &(RunPlan){count_trace, meet, &matcher, matcher.probes, matcher.count,
                           .most_words = explored->words / CHECKPOINTS / 4 + 1});
-    char line[1024];
-    int n = 0;
-    for (size_t i = 0; i < matcher.count; i++) {
-        const Search *search = &matcher.searches[i];
-        if (search->least_difference != NO_MATCH)
-            n += sprintf(line + n, " %lu:%lu%s", snapshots[search->snapshot].elapsed_ns / 1000,
-                         search->position / 1000, search->ties ? "?" : "");
-    }
-    char out[1400];
-    if (getenv("HM_LOG"))
-        (void)!write(2, out,
-                     (size_t)sprintf(out, "M end %d words %lu taint %d snaps %zu pages %zu |%.*s\n",
-                                     explored->end, explored->words / 1000, explored->unrepeatable, count,
-                                     mirror_page_count(mirror), n, line));
 
     Stretch stretch = {0};
     Moment moments[MOST_PROBES];

@@ -1,7 +1,7 @@
 #include "replay/odometer.h"
 
 #include <math.h>
-#include <stdlib.h>
+
 #include <sys/uio.h>
 
 #include "base/statistics.h"
@@ -214,12 +214,6 @@ double odometers_words_per_ns(const Odometers *odometers, const OdometerReading 
         const double speed = trend.slope / odometers->list[which].per_word;
         if (speed >= disturbed / MOST_ADVANTAGE && speed <= disturbed * MOST_DISTURBANCE)
             speeds[speed_count++] = speed;
-    }
-    if (getenv("HM_LOG")) {
-        g_printerr("O %lu:", odometers->count);
-        for (size_t i = 0; i < speed_count; i++)
-            g_printerr(" %.2f", speeds[i] / disturbed);
-        g_printerr("\n");
     }
     return speed_count > 0 ? statistics_median(speeds, speed_count) : 0;
 }

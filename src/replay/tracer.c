@@ -1,9 +1,9 @@
 #include "replay/tracer.h"
 
 #include <errno.h>
-#include <fcntl.h>
+
 #include <signal.h>
-#include <stdlib.h>
+
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -102,9 +102,6 @@ static AttemptResult try_thread(Tracer *tracer, Tracee thread)
     if (!helper)
         return (AttemptResult){cause != ESRCH && cause != ENOENT, clock_now_ns(), 0,
                                attempt_failure(cause == ENOSYS ? WINDOW_UNSUPPORTED : WINDOW_REFUSED)};
-    const uint64_t most_pause_ns = getenv("HM_PAUSE") ? (uint64_t)atol(getenv("HM_PAUSE")) * NS_PER_MS
-                                   : config->launched ? LAUNCHED_PAUSE_NS
-                                                      : ATTACHED_PAUSE_NS;
     const AttemptPlan plan = {
         .thread = thread,
         .helper = helper,
@@ -116,7 +113,7 @@ static AttemptResult try_thread(Tracer *tracer, Tracee thread)
         .delay_ns = pace_wait_ns(&tracer->pace) + LEAST_DELAY_NS +
                     (uint64_t)(g_random_double() *
                                (double)CLAMP(tracer->last_gap_ns / 4, LEAST_DELAY_NS, MOST_DELAY_NS)),
-        .most_pause_ns = most_pause_ns,
+        .most_pause_ns = config->launched ? LAUNCHED_PAUSE_NS : ATTACHED_PAUSE_NS,
         .most_picks = MAX(FIRST_PICKS * WINDOWS_TO_HALVE_PICKS / (WINDOWS_TO_HALVE_PICKS + tracer->windows),
                           LEAST_PICKS),
     };
@@ -162,8 +159,6 @@ int tracer_run(void)
         mmap(NULL, sizeof(Briefing), PROT_READ | PROT_WRITE, MAP_SHARED, TRACER_BRIEFING_FD, 0);
     if (briefing == MAP_FAILED || madvise(briefing, sizeof(Briefing), MADV_DONTFORK) != 0)
         return ERROR_FAILED;
-    if (getenv("HM_LOG"))
-        dup2(open(getenv("HM_LOG"), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0644), 2);
     prctl(PR_SET_NAME, TRACER_NAME);
     /* Only the end of hotmiss ends the tracer, and never in the middle of a stop. */
     sigset_t unwanted;

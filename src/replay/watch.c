@@ -1,6 +1,5 @@
 #include "replay/watch.h"
 
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
