@@ -49,7 +49,7 @@ typedef struct {
 
 typedef struct {
     uint64_t end; /* RunEnd */
-    uint64_t words, pages;
+    uint64_t words, pages, running_ns;
     uint64_t can_link;   /* its trace has been kept */
     Registers registers; /* at a system call */
 } Exploration;

@@ -14,6 +14,7 @@ typedef struct {
     bool broken;
     /* What the last windows said about the real thread's speed. */
     double ns_per_effort;
+    double untimed_share; /* of windows that filled their pause, and still had no odometers of their own */
     SeenCode seen;
 } HelperLink;
 

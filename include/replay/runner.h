@@ -49,6 +49,16 @@ typedef struct {
     uint32_t finished; /* a repeated instruction takes many turns, and counts once */
 } EmulatedHead;
 
+/* The words that follow a block's pointer in a trace. */
+static inline size_t block_words(const Block *block, const uint64_t *following)
+{
+    EmulatedHead head;
+    if (block->kind != BLOCK_EMULATED)
+        return block->access_count;
+    __builtin_memcpy(&head, following, sizeof head);
+    return 1 + head.access_count;
+}
+
 typedef enum {
     END_ASKED,
     END_OUT_OF_MEMORY, /* at a page that the mirror does not have */
@@ -77,7 +87,8 @@ typedef struct {
 typedef struct {
     RunEnd end;
     uint64_t words;
-    bool unrepeatable; /* it read a clock or the like, so the real thread will differ in places */
+    uint64_t running_ns; /* without fetching and translating; measured if the plan has a deadline */
+    bool unrepeatable;   /* it read a clock or the like, so the real thread will differ in places */
 } RunResult;
 
 typedef struct Runner Runner;

@@ -8,6 +8,7 @@
 enum {
     ADJUSTMENT_ROUNDS = 20,
     DISTURBANCE_NEIGHBOURS = 7,
+    CHAIN_NEIGHBOURS = 8,
     MOST_NEIGHBOUR_DISTANCE = 100,
 };
 /* A function has its share enforced from this many windows' worth of time, or from this share of one window.
@@ -405,7 +406,8 @@ static double typical_disturbance(const Profile *profile, const WeightedWindow *
          distance++) {
         for (uint32_t other = at - distance, side = 0; side <= (distance > 0);
              other = at + distance, side++) {
-            if (other >= count || windows[other].stratum != windows[at].stratum)
+            if (other >= count || windows[other].stratum != windows[at].stratum ||
+                is_chain(profile_window(profile, windows[other].id)))
                 continue;
             const Window *window = profile_window(profile, windows[other].id);
             asked++;
@@ -417,6 +419,28 @@ static double typical_disturbance(const Profile *profile, const WeightedWindow *
     return found > 0 && found * 3 >= asked ? statistics_median(ratios, found) : 0;
 }
 
+static bool is_chain(const Window *window)
+{
+    return window->undisturbed_ns > 0 && window->resumed_ns == 0 && window->accesses > 0;
+}
+
+/* A chain is timed by its number of system calls. It more likely starts where calls are far apart, so it is
+ * the time per access, not the speed, whose mean over the chains nearby is unbiased. */
+static double chain_duration_ns(const Profile *profile, const WeightedWindow *windows, uint32_t count,
+                                uint32_t at)
+{
+    double ns_per_access = 0, chains = 0;
+    for (uint32_t other = at - MIN(at, CHAIN_NEIGHBOURS); other < MIN(count, at + CHAIN_NEIGHBOURS + 1);
+         other++) {
+        const Window *window = profile_window(profile, windows[other].id);
+        if (windows[other].stratum == windows[at].stratum && is_chain(window)) {
+            ns_per_access += (double)window->duration_ns / (double)window->accesses;
+            chains++;
+        }
+    }
+    return ns_per_access / chains * (double)profile_window(profile, windows[at].id)->accesses;
+}
+
 /* A window takes the time that its work took undisturbed; or, where that is unknown or stands out, the time
  * after its pause, corrected as its neighbours' was. What the pause slowed it by is no time of the program's.
  */
@@ -424,6 +448,10 @@ static void set_weight(const Profile *profile, WeightedWindow *windows, uint32_t
 {
     WeightedWindow *weighted = &windows[at];
     const Window *window = profile_window(profile, weighted->id);
+    if (is_chain(window)) {
+        weighted->weight = weighted->stands_for_ns / chain_duration_ns(profile, windows, count, at);
+        return;
+    }
     const double typical = typical_disturbance(profile, windows, count, at);
     const double own =
         window->undisturbed_ns > 0 ? (double)window->duration_ns / (double)window->undisturbed_ns : 0;

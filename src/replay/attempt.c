@@ -13,6 +13,7 @@ enum {
     EXPECTED_SNAPSHOTS = 12,
 
     LEAST_SNAPSHOTS = 4,
+    WINDOWS_TO_REMEMBER = 6,
     LEAST_CHAINED_TRANSFERS = 3,
 };
 #define LEAST_PERIOD_NS (20 * NS_PER_US)
@@ -234,6 +235,11 @@ AttemptResult attempt_window(const AttemptPlan *plan)
     window->pause_ns = attempt->times.pause_ns;
     window->resumed_ns = attempt->times.resumed_ns;
     window->undisturbed_ns = attempt->times.undisturbed_ns;
+    if (window->pause_ns > 0) {
+        const bool untimed =
+            window->pause_ns > plan->most_pause_ns / 2 && (attempt->chained || !window->undisturbed_ns);
+        plan->helper->untimed_share += (untimed - plan->helper->untimed_share) / WINDOWS_TO_REMEMBER;
+    }
     attempt->result.cost_ns +=
         window->pause_ns +
         (attempt->approach.samples + attempt->finish.finish.snapshot_count) * plan->sample_cost_ns;

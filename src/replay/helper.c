@@ -29,6 +29,7 @@ typedef struct {
     size_t stack_bytes;
     ThreadState start; /* of its last stretch */
     RunResult explored;
+    uint64_t touched_code[1024];
     /* The traces of a chain's links, which only warm up to `chain_warm`, and then that of the last stretch.
      */
     uint64_t *chain;
@@ -60,11 +61,27 @@ static void start_window(Helper *helper, pid_t tid)
                     MIN(mirror_bytes_mapped_at(helper->mirror, sp), WINDOW_MOST_STACK_BYTES));
     helper->chain_warm = helper->chain_words = 0;
     helper->tid = tid;
+    memset(helper->touched_code, 0, sizeof helper->touched_code);
 }
 
 static bool fits_chain(const Helper *helper)
 {
     return helper->position <= MOST_LINK_WORDS && helper->chain_words + helper->position <= MOST_CHAIN_WORDS;
+}
+
+/* Code that was translated before need not be read again. But reading it keeps it in the last-level cache
+ * through the pause, as its data is; a large program would otherwise spend the whole window fetching it from
+ * memory. */
+static void touch_code(Helper *helper, const uint64_t *words, size_t count)
+{
+    for (const uint64_t *end = words + count; words < end;) {
+        const Block *block = (const Block *)*words++;
+        uint64_t *touched =
+            &helper->touched_code[block->address / PAGE_BYTES % G_N_ELEMENTS(helper->touched_code)];
+        if (*touched != page_of(block->address))
+            mirror_page(helper->mirror, *touched = page_of(block->address), false);
+        words += block_words(block, words);
+    }
 }
 
 static bool keep_trace(void *listener, const uint64_t *words, size_t count)
@@ -73,6 +90,8 @@ static bool keep_trace(void *listener, const uint64_t *words, size_t count)
     helper->position += count;
     if (fits_chain(helper))
         memcpy(helper->chain + helper->chain_words + helper->position - count, words, count * sizeof *words);
+    if (helper->chain_words == 0 && helper->position <= MOST_LINK_WORDS)
+        touch_code(helper, words, count);
     return helper->position < MOST_WORDS;
 }
 
@@ -89,9 +108,9 @@ static bool explore(Helper *helper, const HelperRequest *request)
         helper->runner, &helper->start,
         &(RunPlan){.trace = keep_trace, .listener = helper, .deadline_ns = request->explore.deadline_ns});
     mirror_freeze(helper->mirror);
-    const Exploration exploration = {helper->explored.end, helper->explored.words,
-                                     mirror_page_count(helper->mirror), fits_chain(helper),
-                                     runner_registers(helper->runner)};
+    const Exploration exploration = {
+        helper->explored.end,        helper->explored.words, mirror_page_count(helper->mirror),
+        helper->explored.running_ns, fits_chain(helper),     runner_registers(helper->runner)};
     return channel_send(helper->socket, &exploration, sizeof exploration, NULL, 0);
 }
 

@@ -10,6 +10,7 @@ enum {
     WORDS_PER_PAGE = 100,
 };
 #define FIRST_NS_PER_EFFORT 0.6
+#define MOST_OF_TRANSLATED 0.35
 /* For the helper to notice its deadline and answer. */
 #define GRACE_NS (1500 * NS_PER_US)
 
@@ -18,10 +19,12 @@ static double effort(const Pause *pause)
     return (double)pause->last.words + (double)pause->last.pages * WORDS_PER_PAGE + 1;
 }
 
+/* The last windows may have been other work. But the real thread is at most about ten times as fast as its
+ * translation, so a guess under half of that one's time still gets a few snapshots into the window. */
 uint64_t pause_expected_ns(const Pause *pause)
 {
     return (uint64_t)MIN(effort(pause) * (pause->helper->ns_per_effort ?: FIRST_NS_PER_EFFORT),
-                         4 * (double)pause->most_ns);
+                         MOST_OF_TRANSLATED * (double)MIN(pause->last.running_ns, pause->most_ns));
 }
 
 void pause_learn_speed(const Pause *pause, double ns_per_word)

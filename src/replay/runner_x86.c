@@ -280,12 +280,15 @@ RunResult runner_run(Runner *runner, const ThreadState *start, const RunPlan *pl
     code_cache_set_probes(&runner->code, plan->probes, plan->probe_count);
 
     core->jump = go_to(runner, start->general.rip);
-    while (core->jump) {
+    for (uint64_t now = plan->deadline_ns ? clock_now_ns() : 0; core->jump && now <= plan->deadline_ns;) {
+        const uint64_t entered_ns = now;
         runner->enter();
         page_table_settle(&runner->pages);
+        const uint64_t left_ns = plan->deadline_ns ? clock_now_ns() : 0;
+        const bool emulates = core->exit->kind == EXIT_EMULATE;
         core->jump = handle_exit(runner, core->exit);
-        if (core->jump && plan->deadline_ns && clock_now_ns() >= plan->deadline_ns)
-            break;
+        now = plan->deadline_ns ? clock_now_ns() : 0;
+        runner->result.running_ns += (emulates ? now : left_ns) - entered_ns;
     }
     hand_over_trace(runner);
     code_cache_clear_probes(&runner->code);

@@ -26,6 +26,8 @@ enum {
 };
 #define ATTACHED_PAUSE_NS (9 * NS_PER_MS)
 #define LAUNCHED_PAUSE_NS (12 * NS_PER_MS)
+/* For a launched program whose windows end before it has recovered from the pause. */
+#define LONG_PAUSE_NS (30 * NS_PER_MS)
 #define MOST_DELAY_NS (20 * NS_PER_MS)
 #define LEAST_DELAY_NS (250 * NS_PER_US)
 /* How far ahead of its budget a window may be taken. */
@@ -113,7 +115,9 @@ static AttemptResult try_thread(Tracer *tracer, Tracee thread)
         .delay_ns = pace_wait_ns(&tracer->pace) + LEAST_DELAY_NS +
                     (uint64_t)(g_random_double() *
                                (double)CLAMP(tracer->last_gap_ns / 4, LEAST_DELAY_NS, MOST_DELAY_NS)),
-        .most_pause_ns = config->launched ? LAUNCHED_PAUSE_NS : ATTACHED_PAUSE_NS,
+        .most_pause_ns = !config->launched             ? ATTACHED_PAUSE_NS
+                         : helper->untimed_share > 0.5 ? LONG_PAUSE_NS
+                                                       : LAUNCHED_PAUSE_NS,
         .most_picks = MAX(FIRST_PICKS * WINDOWS_TO_HALVE_PICKS / (WINDOWS_TO_HALVE_PICKS + tracer->windows),
                           LEAST_PICKS),
     };

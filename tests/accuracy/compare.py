@@ -81,7 +81,7 @@ def read_cachegrind(path):
 def truth_of(name, command, client):
     """Cachegrind is slow, so its answer is kept until the program, its arguments or the caches change."""
     options = ["--tool=cachegrind", "--cache-sim=yes", *cache_options()]
-    identity = repr((options, command[1:] if not client else name)).encode() + Path(command[0]).read_bytes()
+    identity = repr((options, command[1:] if not client else command[3:])).encode() + Path(command[0]).read_bytes()
     kept = Path(hashlib.sha256(identity).hexdigest()[:16] + ".seconds")
     output = kept.with_suffix(".out")
     if not kept.exists():

@@ -101,7 +101,7 @@ def programs(build, redis_port):
         ("sqlite3", ["sqlite3", ":memory:", ".read join.sql"]),
         ("cc1plus", [cc1plus, "-fpreprocessed", "-quiet", "-O2", "regex.ii", "-o", "/dev/null"]),
     ]
-    redis = [shutil.which("redis-server"), "--port", str(redis_port), "--bind", "127.0.0.1", "--save", ""]
+    redis = [shutil.which("redis-server"), "--port", str(redis_port), "--bind", "127.0.0.1", "--save", "", "--hz", "1"]
     return (
         [(name, False, [workloads, *arguments.split()], None) for name, arguments in own]
         + [(name, True, [shutil.which(command[0]), *command[1:]], None) for name, command in real]
