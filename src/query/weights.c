@@ -396,6 +396,11 @@ static int by_stratum_and_time(gconstpointer a, gconstpointer b)
     return (first->id > second->id) - (first->id < second->id);
 }
 
+static bool is_chain(const Window *window)
+{
+    return window->undisturbed_ns > 0 && window->resumed_ns == 0 && window->accesses > 0;
+}
+
 /* How much faster than after their pause the nearest windows of a stratum ran undisturbed; 0 if unknown. */
 static double typical_disturbance(const Profile *profile, const WeightedWindow *windows, uint32_t count,
                                   uint32_t at)
@@ -417,11 +422,6 @@ static double typical_disturbance(const Profile *profile, const WeightedWindow *
     }
     /* Where few windows have odometers, those few are likely to be chance. */
     return found > 0 && found * 3 >= asked ? statistics_median(ratios, found) : 0;
-}
-
-static bool is_chain(const Window *window)
-{
-    return window->undisturbed_ns > 0 && window->resumed_ns == 0 && window->accesses > 0;
 }
 
 /* A chain is timed by its number of system calls. It more likely starts where calls are far apart, so it is
