@@ -8,7 +8,7 @@ enum {
     PRESSURE_BUCKETS = 64
 };
 
-/* The conflict misses of one source line at one level. Its strings last as long as the profile. */
+/* The conflict misses of one source line at one level. Its constant strings last as long as the profile. */
 typedef struct {
     CacheLevel level;
     FunctionId function;
@@ -21,9 +21,9 @@ typedef struct {
     /* Conflicts cause most of its misses, wherever the pages lie, and enough of the run's to matter. */
     bool flagged;
 
-    uint32_t stride;                       /* bytes between its misses; 0 if they are irregular */
-    ObjectId object, victim;               /* the commonest pair: what it brings in, and what that evicts */
-    const char *object_name, *victim_name; /* "" if unknown */
+    uint32_t stride;                 /* bytes between its misses; 0 if they are irregular */
+    ObjectId object, victim;         /* the commonest pair: what it brings in, and what that evicts */
+    char *object_name, *victim_name; /* "" if unknown */
     uint32_t set_count;
     uint32_t sets_reached;             /* by the stride; 0 without one */
     double pressure[PRESSURE_BUCKETS]; /* its conflicts by set modulo 64, as shares of the fullest bucket */

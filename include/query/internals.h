@@ -225,6 +225,8 @@ const uint32_t *keys_representatives(Query *query, Grouping grouping);
 uint32_t keys_of_context(Query *query, ContextId id, Grouping grouping);
 /* Where the program asked for the memory, past a container's code that was inlined there. */
 FrameId keys_allocation_frame(const Profile *profile, const Object *object);
+/* "" for none. */
+char *keys_object_name(const Profile *profile, ObjectId id);
 RowKey keys_describe(Query *query, Grouping grouping, uint32_t id);
 
 /* pairing.c */

@@ -13,7 +13,7 @@
 
 enum {
     MOST_ODOMETERS = 24,
-    MOST_READINGS = 48,
+    MOST_READINGS = 64,
     CHECKPOINTS = 8,
     LOOP_BYTES = 48,
 };

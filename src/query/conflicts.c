@@ -2,6 +2,7 @@
 
 #include "profile/modelled.h"
 #include "query/estimate.h"
+#include "query/internals.h"
 
 /* A line is listed from this share of a level's conflicts. */
 #define LISTED_SHARE 0.01
@@ -209,8 +210,8 @@ static ConflictSite describe(const Analysis *analysis, const Site *sums)
         .stride = sums->stride,
         .object = sums->object,
         .victim = sums->victim,
-        .object_name = profile_string(profile, profile_object(profile, sums->object)->name),
-        .victim_name = profile_string(profile, profile_object(profile, sums->victim)->name),
+        .object_name = keys_object_name(profile, sums->object),
+        .victim_name = keys_object_name(profile, sums->victim),
         .set_count = cache_shape_sets(sums->shape),
     };
     site.sets_reached = site.stride ? sets_reached(site.stride, site.set_count) : 0;
@@ -264,8 +265,11 @@ void conflicts_free(Conflicts *conflicts)
 {
     if (!conflicts)
         return;
-    for (size_t i = 0; i < conflicts->count; i++)
+    for (size_t i = 0; i < conflicts->count; i++) {
         g_free(conflicts->sites[i].remedy);
+        g_free(conflicts->sites[i].object_name);
+        g_free(conflicts->sites[i].victim_name);
+    }
     g_free(conflicts->sites);
     g_free(conflicts);
 }

@@ -248,26 +248,35 @@ static const char *task_path(Query *query, TaskId id, int room)
     return query_print(query, "%s/%s", room > 1 ? task_path(query, task->outer, room - 1) : "...", name);
 }
 
+static const char *const object_kinds[] = {
+    [OBJECT_ANONYMOUS] = "anonymous", [OBJECT_GLOBAL] = "global", [OBJECT_STACK] = "stack",
+    [OBJECT_FILE] = "file",           [OBJECT_HEAP] = "heap",
+};
+
+char *keys_object_name(const Profile *profile, ObjectId id)
+{
+    const Object *object = profile_object(profile, id);
+    if (object->name || !id)
+        return g_strdup(profile_string(profile, object->name));
+    if (!object->site)
+        return g_strdup_printf("[%s]", object_kinds[object->kind]);
+    const Frame *frame = profile_frame(profile, keys_allocation_frame(profile, object));
+    const char *function = profile_string(profile, profile_function(profile, frame->function)->name);
+    return frame->line ? g_strdup_printf("%s:%u", function, frame->line) : g_strdup(function);
+}
+
 static void describe_object(Query *query, ObjectId id, RowKey *key)
 {
-    static const char *const kinds[] = {
-        [OBJECT_ANONYMOUS] = "anonymous", [OBJECT_GLOBAL] = "global", [OBJECT_STACK] = "stack",
-        [OBJECT_FILE] = "file",           [OBJECT_HEAP] = "heap",
-    };
     const Object *object = profile_object(query->profile, id);
     key->name = "[no object]";
     if (!id)
         return;
-    key->detail = kinds[object->kind];
+    key->detail = object_kinds[object->kind];
     key->bytes = object->bytes;
-    if (object->site) {
+    if (object->site)
         describe_frame(query, keys_allocation_frame(query->profile, object), key);
-        if (key->line)
-            key->name = query_print(query, "%s:%u", key->name, key->line);
-    } else {
-        key->name = query_print(query, "[%s]", key->detail);
-    }
-    key->name = name_or(query, object->name, key->name);
+    g_autofree char *name = keys_object_name(query->profile, id);
+    key->name = query_print(query, "%s", name);
     key->module = name_or(query, profile_module(query->profile, object->module)->name, key->module);
 }
 

@@ -18,7 +18,7 @@ enum {
 };
 #define LEAST_PERIOD_NS (20 * NS_PER_US)
 #define CHAIN_PERIOD_NS (200 * NS_PER_US)
-#define LEAST_READING_PERIOD_NS (250 * NS_PER_US)
+#define LEAST_READING_PERIOD_NS (400 * NS_PER_US)
 #define MOST_READING_PERIOD_NS (600 * NS_PER_US)
 /* Reads and writes that come this many times more or less often after a chain than before belong to other
  * work. */

@@ -10,7 +10,7 @@ enum {
     MOST_STALE_VALUES = 10,
     NO_MATCH = 1000,
     LEAST_PHASE_SNAPSHOTS = 5,
-    WARMING_PART = 3,
+    WARMING_PART = 2,
 };
 
 typedef struct {

@@ -13,7 +13,7 @@
 enum {
     RING_BYTES = 64 << 10,
     COST_SAMPLES = 31,
-    READINGS_PER_LOOK = 24,
+    READINGS_PER_LOOK = 32,
 };
 #define COST_PERIOD_NS (100 * NS_PER_US)
 /* From a sample to the switch that it causes. Longer, and the thread may have gone on into a system call. */

@@ -86,7 +86,7 @@ test_a_setuid_program_keeps_its_rights() {
     [ "$(as_user ./id -u)" = 0 ] || skip "setuid is off in this folder"
     local script='for round in 1 2 3 4 5 6; do i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done; ./id -u; done; exec ./id -u'
     [ "$(as_user ./hotmiss record --budget 70 -o run.hms -- sh -c "$script" | sort -u)" = 0 ]
-    [ "$(as_user ./crowd confined ./hotmiss record --budget 70 -o run.hms -- sh -c "$script" | sort -u)" = 0 ]
+    [ "$(./crowd confined setpriv --reuid=65534 --regid=65534 --clear-groups ./hotmiss record --budget 70 -o run.hms -- sh -c "$script" | sort -u)" = 0 ]
 }
 
 names_the_debugger() { hotmiss report run.hms --summary 2>/dev/null | grep -q 'debugger is attached'; }

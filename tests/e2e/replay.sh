@@ -59,6 +59,7 @@ test_flags_the_matrix_product_only_at_a_power_of_two() {
     [ "$(flagged_lines 1024.hms)" = "multiply:$line:L2" ]
     hotmiss report 1024.hms --conflicts >conflicts
     expect_match 'by 64 bytes' conflicts
+    expect_match 'Objects +[^ ].* evicts [^ ]' conflicts
     for size in "matrix 1008" "matrix 1040" "padded-matrix 1024"; do
         replay -o other.hms -- "$PROGRAMS/workloads" $size 300 >/dev/null
         [ -z "$(flagged_lines other.hms)" ]
