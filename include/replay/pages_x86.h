@@ -10,14 +10,15 @@ enum {
 };
 
 typedef struct {
-    Core *core;
-    Mirror *mirror;
-    GArray *filled; /* the slots' numbers */
+
     /* An access across two pages is given a copy of its bytes. If it writes, both pages lose their slots,
      * so that nothing reads them before the next exit has written the copy back. */
     alignas(64) uint8_t straddler[MOST_ACCESS_BYTES + 64];
     uint64_t unwritten_address;
     size_t unwritten_bytes;
+    Core *core;
+    Mirror *mirror;
+    GArray *filled; /* the slots' numbers */
 } PageTable;
 
 void page_table_init(PageTable *table, Core *core, Mirror *mirror);

@@ -35,7 +35,9 @@ typedef struct {
     bool spare_cpu, chained;
     uint64_t transfers_at_release;
 
-    WindowRecord times;
+    struct {
+        uint64_t pause_ns, resumed_ns, undisturbed_ns;
+    } times;
     HelperRequest finish;
 } Attempt;
 

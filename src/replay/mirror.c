@@ -281,16 +281,12 @@ uint8_t *mirror_page(Mirror *mirror, uint64_t address, bool for_writing)
     return page->copy;
 }
 
-static size_t transfer(Mirror *mirror, uint64_t address, uint8_t *into, const uint8_t *from, size_t bytes)
+static size_t transfer(Mirror *mirror, uint64_t address, uint8_t *outside, size_t bytes, bool writes)
 {
     size_t done = 0;
-    for (uint8_t *page;
-         done < bytes && (page = mirror_page(mirror, page_of(address + done), from != NULL));) {
+    for (uint8_t *page; done < bytes && (page = mirror_page(mirror, page_of(address + done), writes));) {
         const size_t offset = (address + done) % PAGE_BYTES, part = MIN(bytes - done, PAGE_BYTES - offset);
-        if (from)
-            memcpy(page + offset, from + done, part);
-        else
-            memcpy(into + done, page + offset, part);
+        memcpy(writes ? page + offset : outside + done, writes ? outside + done : page + offset, part);
         done += part;
     }
     return done;
@@ -298,12 +294,12 @@ static size_t transfer(Mirror *mirror, uint64_t address, uint8_t *into, const ui
 
 size_t mirror_read(Mirror *mirror, uint64_t address, void *into, size_t bytes)
 {
-    return transfer(mirror, address, into, NULL, bytes);
+    return transfer(mirror, address, into, bytes, false);
 }
 
 bool mirror_write(Mirror *mirror, uint64_t address, const void *from, size_t bytes)
 {
-    return transfer(mirror, address, NULL, from, bytes) == bytes;
+    return transfer(mirror, address, (uint8_t *)from, bytes, true) == bytes;
 }
 
 size_t mirror_bytes_mapped_at(const Mirror *mirror, uint64_t address)

@@ -19,17 +19,22 @@ static double effort(const Pause *pause)
     return (double)pause->last.words + (double)pause->last.pages * WORDS_PER_PAGE + 1;
 }
 
+static double ns_per_effort(const Pause *pause)
+{
+    return pause->helper->ns_per_effort > 0 ? pause->helper->ns_per_effort : FIRST_NS_PER_EFFORT;
+}
+
 /* The last windows may have been other work. But the real thread is at most about ten times as fast as its
  * translation, so a guess under half of that one's time still gets a few snapshots into the window. */
 uint64_t pause_expected_ns(const Pause *pause)
 {
-    return (uint64_t)MIN(effort(pause) * (pause->helper->ns_per_effort ?: FIRST_NS_PER_EFFORT),
+    return (uint64_t)MIN(effort(pause) * ns_per_effort(pause),
                          MOST_OF_TRANSLATED * (double)MIN(pause->last.running_ns, pause->most_ns));
 }
 
 void pause_learn_speed(const Pause *pause, double ns_per_word)
 {
-    const double before = pause->helper->ns_per_effort ?: FIRST_NS_PER_EFFORT;
+    const double before = ns_per_effort(pause);
     const double now = ns_per_word > 0 ? ns_per_word * (double)pause->last.words / effort(pause) : before / 4;
     pause->helper->ns_per_effort =
         CLAMP(sqrt(before * now), FIRST_NS_PER_EFFORT / 4, FIRST_NS_PER_EFFORT * 10);
