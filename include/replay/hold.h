@@ -9,15 +9,16 @@
 
 typedef struct Hold Hold;
 
-/* Calls `work` on such a thread, and returns when it has. Repairs may go on afterwards.
+/* Calls `work` on such a thread, lets the thread go, and returns. Repairs may go on afterwards.
  * `may_finish_transfers` is for commands that hotmiss launched: see repair.h. */
 void hold_run(Tracee thread, bool may_finish_transfers, void (*work)(Hold *hold, void *data), void *data);
 /* Waits for the repairs of all holds. */
 void hold_wait_for_repairs(void);
 
 /* While a thread is held, the kernel hands signals that its process ignores to a sibling, whose system call
- * they cut short. This attaches to the siblings to repair that; hold_wait() must then be called often. */
-void hold_guard_siblings(Hold *hold);
+ * they cut short. This attaches to the siblings to repair that; hold_wait() must then be called often.
+ * False if another hold has one of them, and then the thread is not to be stopped. */
+bool hold_guard_siblings(Hold *hold);
 
 /* WINDOW_CONFIRMED if the thread is now stopped. */
 WindowOutcome hold_stop(Hold *hold);
@@ -34,5 +35,3 @@ bool hold_read_state(const Hold *hold, ThreadState *state);
 bool hold_step_to_system_call(Hold *hold, uint64_t deadline_ns);
 /* Lets it run for this long and stops it again. False if it came to a system call first. */
 bool hold_run_briefly(Hold *hold, uint64_t ns);
-
-void hold_release(Hold *hold);

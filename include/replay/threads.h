@@ -19,6 +19,8 @@ bool thread_is_own(pid_t tid);
 pid_t thread_tracer(pid_t tid);
 bool thread_ignores_signal(pid_t tid, int signal_number);
 
+bool thread_blocks_signal(pid_t tid, int signal_number);
+
 /* Exact while the thread is not running. */
 uint64_t thread_cpu_ns(pid_t tid);
 /* How many calls of the read and write families it has made. */

@@ -141,8 +141,8 @@ static bool run_export(const Options *options, const Format *format, GError **er
     const Column *first = comparison_column(comparison, export.columns[0]);
     if (format->one_event && (first->source == SOURCE_MODELLED || columns->len > 1)) {
         command_say("the counts are of %s%s%s", first->name,
-                first->source == SOURCE_MODELLED ? ", which is modelled" : "",
-                columns->len > 1 ? "; --event chooses another" : "");
+                    first->source == SOURCE_MODELLED ? ", which is modelled" : "",
+                    columns->len > 1 ? "; --event chooses another" : "");
     }
     return write_export(&export, format, path, error);
 }

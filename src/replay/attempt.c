@@ -60,8 +60,7 @@ static void pause_thread(Hold *hold, void *data)
 {
     Attempt *attempt = data;
     const AttemptPlan *plan = attempt->plan;
-    hold_guard_siblings(hold);
-    if (!approach_close_in(&attempt->approach, hold))
+    if (!hold_guard_siblings(hold) || !approach_close_in(&attempt->approach, hold))
         return;
     attempt->result.stopped_at_ns = clock_now_ns();
     attempt->outcome = hold_stop(hold);

@@ -26,7 +26,8 @@ enum {
 };
 #define SIBLING_POLL_NS (100 * NS_PER_US)
 #define STOP_POLL_NS (20 * NS_PER_US)
-#define MOST_PENDING_NS NS_PER_MS
+#define MOST_PENDING_NS (20 * NS_PER_MS)
+#define MOST_CALL_NS (500 * NS_PER_US)
 
 typedef enum {
     THREAD_FREE,
@@ -39,6 +40,7 @@ struct Hold {
     bool may_finish_transfers;
     bool guarded;
     bool released;
+    int64_t call;        /* the system call that it was resumed into, or -1 */
     bool passes_signals; /* to the held thread, without letting go of it */
     HeldState state;
     int stop;              /* what it is stopped at */
@@ -55,6 +57,25 @@ static bool seize(pid_t tid)
     return ptrace(PTRACE_SEIZE, tid, 0, PTRACE_O_TRACESYSGOOD) == 0;
 }
 
+static bool ignored_signal_is_pending(pid_t tid)
+{
+    struct __ptrace_peeksiginfo_args oldest = {.flags = PTRACE_PEEKSIGINFO_SHARED, .nr = 1};
+    siginfo_t pending;
+    return ptrace(PTRACE_PEEKSIGINFO, tid, &oldest, &pending) > 0 &&
+           thread_ignores_signal(tid, pending.si_signo) && !thread_blocks_signal(tid, pending.si_signo);
+}
+
+/* A sibling that was woken for a signal must take it. If the held thread did, nothing would stop the sibling
+ * on its way out of its system call. */
+static long restart(const Hold *hold, enum __ptrace_request request, pid_t tid, int signal_number)
+{
+    const uint64_t deadline_ns = clock_now_ns() + MOST_PENDING_NS;
+    while (hold->guarded && tid == hold->thread.tid && ignored_signal_is_pending(tid) &&
+           clock_now_ns() < deadline_ns)
+        channel_wait(-1, clock_now_ns() + STOP_POLL_NS);
+    return ptrace(request, tid, 0, signal_number);
+}
+
 /* For a stop that the thread would not have noticed untraced. Whether it is now running to finish a transfer.
  */
 static bool begin_transfer(Hold *hold, pid_t tid)
@@ -63,7 +84,7 @@ static bool begin_transfer(Hold *hold, pid_t tid)
     if (!hold->may_finish_transfers || !transfer_begin(&transfer, tid))
         return false;
     g_hash_table_insert(hold->transfers, GINT_TO_POINTER(tid), g_memdup2(&transfer, sizeof transfer));
-    ptrace(PTRACE_SYSCALL, tid, 0, 0);
+    restart(hold, PTRACE_SYSCALL, tid, 0);
     return true;
 }
 
@@ -77,8 +98,10 @@ static bool continue_transfer(Hold *hold, pid_t tid, int stop, bool unnoticed)
         transfer_step(transfer, tid);
     else if (!unnoticed)
         transfer_abandon(transfer, tid);
-    if (transfer->under_way)
-        return ptrace(PTRACE_SYSCALL, tid, 0, 0), true;
+    if (transfer->under_way) {
+        restart(hold, PTRACE_SYSCALL, tid, 0);
+        return true;
+    }
     g_hash_table_remove(hold->transfers, GINT_TO_POINTER(tid));
     return false;
 }
@@ -93,7 +116,8 @@ static void handle_stop(Hold *hold, pid_t tid, int stop)
     const bool job_control = !is_signal && stop != INTERRUPT_STOP && stop != SYSTEM_CALL_STOP;
     if (!job_control)
         repair_interruption(tid);
-    if (unnoticed && begin_transfer(hold, tid)) {
+    const bool ends_call = stop == SYSTEM_CALL_STOP && hold->released && !was_transferring;
+    if ((unnoticed || ends_call) && begin_transfer(hold, tid)) {
         if (is_held)
             hold->released = true;
     } else if (is_held && !is_signal && !job_control && !was_transferring && !hold->released) {
@@ -103,12 +127,12 @@ static void handle_stop(Hold *hold, pid_t tid, int stop)
         hold->state = THREAD_STOPPED;
         hold->stop = stop;
     } else if (is_held && is_signal && hold->passes_signals) {
-        ptrace(PTRACE_SYSCALL, tid, 0, stop);
+        restart(hold, PTRACE_SYSCALL, tid, stop);
     } else if (is_held || job_control) {
-        ptrace(PTRACE_DETACH, tid, 0, is_signal ? stop : 0);
+        restart(hold, PTRACE_DETACH, tid, is_signal ? stop : 0);
         hold->state = is_held ? THREAD_FREE : hold->state;
     } else {
-        ptrace(PTRACE_CONT, tid, 0, is_signal ? stop : 0);
+        restart(hold, PTRACE_CONT, tid, is_signal ? stop : 0);
     }
 }
 
@@ -130,13 +154,25 @@ static bool handle_event(Hold *hold, bool wait)
     return true;
 }
 
+static void release(Hold *hold);
+
+static void await_end_of_call(Hold *hold)
+{
+    const uint64_t deadline_ns = clock_now_ns() + MOST_PENDING_NS;
+    while (hold->state == THREAD_RUNNING && clock_now_ns() < deadline_ns)
+        if (!handle_event(hold, false))
+            channel_wait(-1, clock_now_ns() + SIBLING_POLL_NS);
+}
+
 static void *run_hold(void *untyped)
 {
     g_autofree Hold *hold = untyped;
     pthread_rwlock_rdlock(&holds_at_work);
     hold->work(hold, hold->data);
-    hold_release(hold);
+    release(hold);
     sem_post(hold->work_done);
+    /* A thread that is still inside a call soon comes to its end, and is then let go in good order. */
+    await_end_of_call(hold);
     while (handle_event(hold, g_hash_table_size(hold->transfers) > 0))
         ;
     g_hash_table_unref(hold->transfers);
@@ -152,6 +188,7 @@ void hold_run(Tracee thread, bool may_finish_transfers, void (*work)(Hold *hold,
     *hold = (Hold){.thread = thread,
                    .may_finish_transfers = may_finish_transfers,
                    .transfers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                   .call = -1,
                    .work = work,
                    .data = data,
                    .work_done = &work_done};
@@ -171,12 +208,25 @@ void hold_wait_for_repairs(void)
     pthread_rwlock_unlock(&holds_at_work);
 }
 
-void hold_guard_siblings(Hold *hold)
+bool hold_guard_siblings(Hold *hold)
 {
+    /* The kernel decides by the main thread whether a signal is ignored. */
+    if (hold->thread.tid != hold->thread.pid)
+        return true;
     g_autoptr(GArray) tids = process_threads(hold->thread.pid);
-    for (guint i = 0; i < tids->len; i++)
-        if (g_array_index(tids, pid_t, i) != hold->thread.tid)
-            hold->guarded |= seize(g_array_index(tids, pid_t, i));
+    for (guint i = 0; i < tids->len; i++) {
+        const pid_t tid = g_array_index(tids, pid_t, i);
+        if (tid == hold->thread.tid)
+            continue;
+        /* Another hold may have just let go of it, hence the second try. */
+        if (seize(tid))
+            hold->guarded = true;
+        else if (thread_is_own(thread_tracer(tid)))
+            return false;
+        else
+            hold->guarded |= seize(tid);
+    }
+    return true;
 }
 
 /* A thread that was told to stop is waited for however long it takes, since the stop may need repair. But a
@@ -244,9 +294,20 @@ bool hold_read_state(const Hold *hold, ThreadState *state)
            ptrace(PTRACE_GETREGSET, hold->thread.tid, NT_X86_XSTATE, &vector) == 0;
 }
 
+/* The system call that the thread is stopped at the start of, or -1. */
+static int64_t starting_call(const Hold *hold)
+{
+    struct user_regs_struct general;
+    const bool starts = hold->stop == SYSTEM_CALL_STOP && hold_read_registers(hold, &general) &&
+                        (int64_t)general.rax == -ENOSYS;
+    return starts ? (int64_t)general.orig_rax : -1;
+}
+
 static bool resume(Hold *hold)
 {
-    if (hold->state != THREAD_STOPPED || ptrace(PTRACE_SYSCALL, hold->thread.tid, 0, 0) != 0)
+    hold->call = starting_call(hold);
+
+    if (hold->state != THREAD_STOPPED || restart(hold, PTRACE_SYSCALL, hold->thread.tid, 0) != 0)
         return false;
     hold->state = THREAD_RUNNING;
     return true;
@@ -282,25 +343,38 @@ bool hold_run_briefly(Hold *hold, uint64_t ns)
            hold->stop == INTERRUPT_STOP;
 }
 
-/* A sibling that was woken for a signal must take it. If the held thread did, nothing would stop the sibling
- * on its way out of its system call. */
-static void let_siblings_take_signals(Hold *hold)
+/* Unlike most calls that wait, these fail when the thread is woken for nothing. */
+static bool fails_when_woken(int64_t call)
 {
-    const uint64_t deadline_ns = clock_now_ns() + MOST_PENDING_NS;
-    struct __ptrace_peeksiginfo_args oldest = {.flags = PTRACE_PEEKSIGINFO_SHARED, .nr = 1};
-    siginfo_t pending;
-    while (ptrace(PTRACE_PEEKSIGINFO, hold->thread.tid, &oldest, &pending) > 0 &&
-           clock_now_ns() < deadline_ns)
-        hold_wait(hold, -1, clock_now_ns() + STOP_POLL_NS);
+    return call == SYS_epoll_wait || call == SYS_epoll_pwait || call == SYS_epoll_pwait2 ||
+           call == SYS_rt_sigtimedwait || call == SYS_semop || call == SYS_semtimedop ||
+           call == SYS_io_getevents;
 }
 
-void hold_release(Hold *hold)
+/* Detaching wakes a thread as a signal would, which a system call that is about to start would notice. So the
+ * call is made first. One that goes on waiting is left to the end of this thread, unless an ignored signal
+ * could still make it fail. An exec is not made, since it would lose setuid rights. */
+static void leave_system_calls(Hold *hold)
 {
+    if (hold->state == THREAD_RUNNING && !hold->released && (hold->call < 0 || fails_when_woken(hold->call)))
+        interrupt(hold);
+    const int64_t call = starting_call(hold);
+    if (call >= 0 && call != SYS_execve && call != SYS_execveat &&
+        !hold_step_to_system_call(hold, clock_now_ns() + MOST_CALL_NS) && fails_when_woken(call) &&
+        hold->state == THREAD_RUNNING)
+        interrupt(hold);
+    if (hold->state == THREAD_STOPPED && hold->stop == SYSTEM_CALL_STOP &&
+        begin_transfer(hold, hold->thread.tid))
+        hold->state = THREAD_RUNNING;
+}
+
+static void release(Hold *hold)
+{
+    leave_system_calls(hold);
     hold->released = true;
     if (hold->state != THREAD_STOPPED)
         return;
-    if (hold->guarded)
-        let_siblings_take_signals(hold);
-    ptrace(PTRACE_DETACH, hold->thread.tid, 0, 0);
+
+    restart(hold, PTRACE_DETACH, hold->thread.tid, 0);
     hold->state = THREAD_FREE;
 }

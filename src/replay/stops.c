@@ -60,9 +60,8 @@ static void take_readings(Hold *hold, void *data)
     Reader *reader = data;
     OdometerWatch *plan = reader->plan;
     Stepper stepper;
-    hold_guard_siblings(hold);
-    if (thread_status(reader->tid).state != 'R' || hold_stop(hold) != WINDOW_CONFIRMED ||
-        !start_stepping(&stepper, hold, reader->tid))
+    if (!hold_guard_siblings(hold) || thread_status(reader->tid).state != 'R' ||
+        hold_stop(hold) != WINDOW_CONFIRMED || !start_stepping(&stepper, hold, reader->tid))
         return;
     for (; plan->readings < READING_STOPS && step(&stepper, plan->period_ns); plan->readings++) {
         OdometerReading *reading = &reader->readings[plan->readings];

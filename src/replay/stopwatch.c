@@ -42,9 +42,8 @@ static void take_sample(Hold *hold, void *data)
     Stopwatch *stopwatch = data;
     const pid_t tid = stopwatch->report.thread.tid;
     struct user_regs_struct general;
-    hold_guard_siblings(hold);
-    stopwatch->taken = thread_status(tid).state == 'R' && hold_stop(hold) == WINDOW_CONFIRMED &&
-                       hold_read_registers(hold, &general);
+    stopwatch->taken = hold_guard_siblings(hold) && thread_status(tid).state == 'R' &&
+                       hold_stop(hold) == WINDOW_CONFIRMED && hold_read_registers(hold, &general);
     if (!stopwatch->taken)
         return;
     stopwatch->report.registers = thread_state_registers(&general);

@@ -87,6 +87,12 @@ bool thread_ignores_signal(pid_t tid, int signal_number)
            (by_default && !(number_after(status, "\nSigCgt:", 16) & bit));
 }
 
+bool thread_blocks_signal(pid_t tid, int signal_number)
+{
+    ProcFile file;
+    return number_after(read_of_thread(&file, tid, "status"), "\nSigBlk:", 16) >> (signal_number - 1) & 1;
+}
+
 uint64_t thread_cpu_ns(pid_t tid)
 {
     ProcFile file;

@@ -1,4 +1,5 @@
-# Replay leaves the target as it found it. KILLS sets how many times hotmiss is killed or suspended.
+# Replay leaves the target as it found it. For a harder try, WINDOWS sets how many windows a target sits through, and
+# KILLS how many times hotmiss is killed or suspended.
 
 has_windows() {
     hotmiss report run.hms --summary >summary 2>&1 && awk -v least="$1" '$1 == "Replay" && $2 >= least { ok = 1 } END { exit !ok }' summary
@@ -9,7 +10,7 @@ survives() {
     local mode=$1
     shift
     "$@" hotmiss record --engine replay --budget 70 -o run.hms -- "$PROGRAMS/fragile" "$mode" >output &
-    eventually has_windows 5 || fail "no windows: $(cat output summary)"
+    eventually has_windows "${WINDOWS:-5}" || fail "no windows: $(cat output summary)"
     touch stop
     wait $! || fail "$(cat output)"
     [ "$(cat output)" = unharmed ]

@@ -8,7 +8,8 @@ static void check_round_trip(Profile *profile)
     g_autoptr(GBytes) session = session_encode(profile);
     g_autoptr(Profile) copy = profile_new();
     SessionReader *reader = session_reader_new(copy, "copy");
-    const bool whole = session_reader_feed(reader, g_bytes_get_data(session, NULL), g_bytes_get_size(session));
+    const bool whole =
+        session_reader_feed(reader, g_bytes_get_data(session, NULL), g_bytes_get_size(session));
     if (!session_reader_finish(reader, NULL) || !whole)
         g_error("the profile does not read back");
 }

@@ -8,20 +8,15 @@
 
 #include "log.h"
 
-#define C_FUNCTIONS(X)                                                                                       \
-    X(malloc)                                                                                                \
-    X(free)                                                                                                  \
-    X(calloc)                                                                                                \
-    X(realloc)                                                                                               \
-    X(reallocarray) X(aligned_alloc) X(memalign) X(posix_memalign) X(valloc) X(pvalloc) X(strdup) X(strndup) \
-        X(mmap) X(mmap64) X(munmap) X(mremap)
-#define OPERATORS_NEW(X)                                                                  \
-    X(_Znwm)                                                                              \
-    X(_Znam)                                                                              \
-    X(_ZnwmRKSt9nothrow_t)                                                                \
-    X(_ZnamRKSt9nothrow_t)                                                                \
-    X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t) X(_ZnwmSt11align_val_tRKSt9nothrow_t) \
-        X(_ZnamSt11align_val_tRKSt9nothrow_t)
+/* clang-format off */
+#define C_FUNCTIONS(X) \
+    X(malloc) X(free) X(calloc) X(realloc) X(reallocarray) X(aligned_alloc) X(memalign) X(posix_memalign) \
+    X(valloc) X(pvalloc) X(strdup) X(strndup) X(mmap) X(mmap64) X(munmap) X(mremap)
+#define OPERATORS_NEW(X) \
+    X(_Znwm) X(_Znam) X(_ZnwmRKSt9nothrow_t) \
+    X(_ZnamRKSt9nothrow_t) X(_ZnwmSt11align_val_t) X(_ZnamSt11align_val_t) \
+    X(_ZnwmSt11align_val_tRKSt9nothrow_t) X(_ZnamSt11align_val_tRKSt9nothrow_t)
+/* clang-format on */
 
 #define DECLARE_NEXT(function) static void *next_##function;
 C_FUNCTIONS(DECLARE_NEXT)
