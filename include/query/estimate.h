@@ -12,8 +12,8 @@ typedef struct {
     uint32_t from_ms, to_ms; /* where on the timeline that time lies */
     WindowId id;
     ThreadId thread;
-    uint32_t stratum; /* windows that did alike work are adjacent and share this */
-    bool corrected;   /* for how the pause changed the thread's speed */
+    uint32_t stratum;    /* windows that did alike work are adjacent and share this */
+    double timing_doubt; /* how far off its weight may be on balance, as a share */
 } WeightedWindow;
 
 typedef struct {

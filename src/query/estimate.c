@@ -3,10 +3,6 @@
 #include "profile/modelled.h"
 #include "query/weights.h"
 
-/* What a window's time may be off by on balance, with and without odometers. docs/replay.md has the reasons.
- */
-#define TIMING_DOUBT 0.10
-#define UNCORRECTED_TIMING_DOUBT 0.30
 /* The part of the unsure accesses that may have been judged wrongly on balance. */
 #define UNSURE_DOUBT 0.25
 
@@ -124,8 +120,7 @@ void tally_add(Tally *tally, const Estimate *estimate, uint32_t window, double c
     tally->count += (float)count;
     const WeightedWindow *weighted = &estimate->windows[window];
     tally->sum += count * weighted->weight;
-    tally->timing_doubt +=
-        count * weighted->weight * (weighted->corrected ? TIMING_DOUBT : UNCORRECTED_TIMING_DOUBT);
+    tally->timing_doubt += count * weighted->weight * weighted->timing_doubt;
 }
 
 Figure tally_figure(const Tally *tally, const Estimate *estimate, EventId event)

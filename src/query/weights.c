@@ -18,6 +18,12 @@ enum {
 /* Windows that one function has this much of are alike enough to be compared with each other. */
 #define PURE_SHARE 0.75
 #define MOST_DEPARTURE 2.5
+/* Allowances for what a window's time may be off by on balance, which `make accuracy` checks. */
+#define TIMING_DOUBT 0.15
+#define CHAIN_DOUBT 0.3
+/* Capped, because this doubt is of too low a figure only, and an error reaches both ways. */
+#define MEMORY_LATENCY_NS 100.0
+#define MOST_MEMORY_DOUBT 0.5
 
 /* The processes of one name in one run. */
 typedef struct {
@@ -441,6 +447,19 @@ static double chain_duration_ns(const Profile *profile, const WeightedWindow *wi
     return ns_per_access / chains * (double)profile_window(profile, windows[at].id)->accesses;
 }
 
+/* Without odometers, any L2 miss may have gone to memory where it would usually hit the last-level cache. */
+static double uncorrected_doubt(const Profile *profile, const WeightedWindow *weighted)
+{
+    const EventId l2_miss = profile_event_named(profile, "l2-miss", SOURCE_MODELLED);
+    double misses = 0;
+    for (uint32_t row = weighted->first_count; row < weighted->end_count; row++)
+        if (profile_window_count(profile, row)->event == l2_miss)
+            misses += (double)profile_window_count(profile, row)->value;
+    return TIMING_DOUBT +
+           fmin(misses * MEMORY_LATENCY_NS / (double)profile_window(profile, weighted->id)->duration_ns,
+                MOST_MEMORY_DOUBT);
+}
+
 /* A window takes the time that its work took undisturbed; or, where that is unknown or stands out, the time
  * after its pause, corrected as its neighbours' was. What the pause slowed it by is no time of the program's.
  */
@@ -448,6 +467,7 @@ static void set_weight(const Profile *profile, WeightedWindow *windows, uint32_t
 {
     WeightedWindow *weighted = &windows[at];
     const Window *window = profile_window(profile, weighted->id);
+    weighted->timing_doubt = is_chain(window) ? CHAIN_DOUBT : TIMING_DOUBT;
     if (is_chain(window)) {
         weighted->weight = weighted->stands_for_ns / chain_duration_ns(profile, windows, count, at);
         return;
@@ -455,8 +475,9 @@ static void set_weight(const Profile *profile, WeightedWindow *windows, uint32_t
     const double typical = typical_disturbance(profile, windows, count, at);
     const double own =
         window->undisturbed_ns > 0 ? (double)window->duration_ns / (double)window->undisturbed_ns : 0;
-    weighted->corrected = typical > 0;
-    const double disturbance = !weighted->corrected                                               ? 1
+    if (typical <= 0)
+        weighted->timing_doubt = uncorrected_doubt(profile, weighted);
+    const double disturbance = typical <= 0                                                       ? 1
                                : own > typical / MOST_DEPARTURE && own < typical * MOST_DEPARTURE ? own
                                                                                                   : typical;
     const double lost_ns =

@@ -9,7 +9,7 @@
 /* The rest of the budget is for what cannot be counted: time samples, and caches to fill again. */
 #define COUNTED_PART 0.55
 /* A launched command may be short, so it pays this much more, most of it in its first seconds. */
-#define EARLY_EXTRA_NS (1.2 * NS_PER_SECOND)
+#define EARLY_EXTRA_NS (0.85 * NS_PER_SECOND)
 #define EARLY_TIME_NS (3.0 * NS_PER_SECOND)
 /* So that attempts which cost the target nothing do not run without a break. */
 #define LEAST_COST_NS NS_PER_MS
