@@ -12,6 +12,7 @@ typedef struct {
     uint64_t stay;   /* the victim's, in data accesses */
     uint32_t set;
     bool evicts;
+    bool cold; /* an empty place, in a cache that is still more than half empty */
     bool conflict;
     bool physical; /* a conflict that random placement does not cure */
 } CacheMiss;

@@ -20,6 +20,7 @@ typedef struct {
     Way **shortcut_ways;
     FullCache *full;
     uint64_t sure_from, unsure;
+    uint32_t filled;
 } Cache;
 
 typedef struct CacheLevels {
@@ -113,6 +114,7 @@ static bool access_level(const CacheModel *model, Cache *cache, uint64_t line, u
     cache->unsure += is_data && way->used < cache->sure_from;
     if (!hit) {
         *miss = (CacheMiss){way->line, model->accesses - way->arrived, set, .evicts = way->line != NO_LINE};
+        miss->cold = !miss->evicts && cache->filled++ < cache->set_count * cache->way_count / 2;
         if (way->in_full_cache && way->used > way->told)
             full_cache_remember(cache->full, way->line, way->used);
         *way = (Way){.line = line, .arrived = model->accesses};

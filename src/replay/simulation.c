@@ -108,6 +108,10 @@ static void note_miss(Simulation *simulation, CacheLevel level, const CacheMiss 
 {
     uint32_t stride;
     const MissTraits pattern = follow_pattern(&simulation->histories[level], ip, address, &stride);
+    /* All that the thread has been seen to use still fits, so the real cache has probably long had this line.
+     */
+    if (miss->cold)
+        return;
     Picker *picker = &simulation->pickers[level];
     picker_count(picker, 1);
     if (!picker_is_due(picker))
