@@ -4,6 +4,7 @@
 # make lint       format, static analysis, warnings as errors, manual pages (FILES=... picks some)
 # make sanitize   unit tests under ASan and UBSan
 # make bench      speed beside the peers (ONLY=PATTERN)
+# make accuracy, fuzz, screenshot, install, uninstall, deb, bundle: see the rules.mk files
 # A folder with build steps of its own keeps them in its rules.mk.
 
 VERSION := 0.1.0

@@ -10,8 +10,8 @@ typedef struct {
     uint8_t bits[8 << 10];
 } SeenCode;
 
-/* Takes two samples in a row, and says whether they show a loop that had not been seen. */
-bool seen_code_add(SeenCode *seen, uint64_t ip, uint64_t previous_ip);
+/* Takes two samples in a row. */
+void seen_code_add(SeenCode *seen, uint64_t ip, uint64_t previous_ip);
 
 typedef struct {
     pid_t tid;

@@ -9,6 +9,7 @@
 
 enum {
     MOST_TRIES = 40,
+    TRIES_PER_LOOP = 4,
 };
 #define LOOKOUT_PERIOD_NS (700 * NS_PER_US)
 #define TRY_PERIOD_NS (200 * NS_PER_US)
@@ -16,15 +17,22 @@ enum {
 #define MOST_SEARCH_NS (30 * NS_PER_MS)
 #define POLL_NS (10 * NS_PER_MS)
 
+static uint64_t bit_of(const SeenCode *seen, uint64_t ip)
+{
+    return ip / LOOP_BYTES % (sizeof seen->bits * 8 - 1);
+}
+
+void seen_code_add(SeenCode *seen, uint64_t ip, uint64_t previous_ip)
+{
+    if (is_same_loop(ip, previous_ip))
+        seen->bits[bit_of(seen, ip) / 8] |= (uint8_t)(1 << bit_of(seen, ip) % 8);
+}
+
 /* A short loop that streams through memory can cause much of a run's misses in little of its time, and
  * windows at random moments would mostly miss it. */
-bool seen_code_add(SeenCode *seen, uint64_t ip, uint64_t previous_ip)
+static bool is_new_loop(const SeenCode *seen, uint64_t ip, uint64_t previous_ip)
 {
-    const uint64_t bit = ip / LOOP_BYTES % (sizeof seen->bits * 8 - 1);
-    if (!is_same_loop(ip, previous_ip) || seen->bits[bit / 8] & 1 << bit % 8)
-        return false;
-    seen->bits[bit / 8] |= (uint8_t)(1 << bit % 8);
-    return true;
+    return is_same_loop(ip, previous_ip) && !(seen->bits[bit_of(seen, ip) / 8] & 1 << bit_of(seen, ip) % 8);
 }
 
 bool approach_wait(Approach *approach, uint64_t delay_ns, SeenCode *seen)
@@ -61,8 +69,12 @@ bool approach_wait(Approach *approach, uint64_t delay_ns, SeenCode *seen)
         const double rate =
             (double)(transfers - transfers_before) / (double)((news.samples - before.samples) * period_ns);
         approach->transfers_per_ns = before.samples ? (approach->transfers_per_ns + rate) / 2 : rate;
-        if (seen && seen_code_add(seen, news.ip, before.ip))
+        /* The loop may be over before the stop, so it gets a few tries; a window in it ends them. */
+        if (seen && is_new_loop(seen, news.ip, before.ip)) {
+            if (g_random_int() % TRIES_PER_LOOP == 0)
+                seen_code_add(seen, news.ip, before.ip);
             break;
+        }
     }
     return true;
 }

@@ -4,7 +4,7 @@ set -eu
 programs=$BUILD/tests/programs
 seconds=${SECONDS_EACH:-30}
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+trap 'jobs -p | xargs -r kill 2>/dev/null || true; rm -rf "$work"' EXIT
 attach() { "$BUILD/hotmiss" record --engine replay -o "$work/run.hms" "$@" 2>/dev/null; }
 
 echo "alone:    $("$programs/pauses" $((seconds / 3)))"
@@ -14,9 +14,7 @@ echo "attached: $(cat "$work/pauses")"
 
 "$programs/workloads" chase $((10 << 20)) 1000 &
 target=$!
-attach --budget 30 -d 6 -p $target &
-sleep 5
+"$BUILD/hotmiss" record --engine replay --budget 30 -d 10 -o "$work/run.hms" -p $target 2>/dev/null &
+sleep 9
 helper=$(pgrep -P "$(pgrep -P $! -x hotmiss-tracer)" -x hotmiss-helper)
 echo "helper of a 10 GiB target: $(awk '/^VmHWM/ { print int($2 / 1024) }' "/proc/$helper/status") MiB at most"
-wait $!
-kill $target
