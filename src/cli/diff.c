@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/load.h"
 #include "cli/table.h"
+#include "cli/viewing.h"
 #include "output/format.h"
 #include "query/regression.h"
 #include "session/store.h"
@@ -90,18 +91,9 @@ int command_diff(const Options *options, GError **error)
     const bool kept = !*options->operands;
     g_autofree char *a_name = kept ? g_path_get_basename(paths[SIDE_A]) : g_strdup(paths[SIDE_A]);
     g_autofree char *b_name = kept ? g_path_get_basename(paths[SIDE_B]) : g_strdup(paths[SIDE_B]);
-    const UiConfig runs = {
-        .profile = b,
-        .name = b_name,
-        .baseline = a,
-        .baseline_name = a_name,
-        .by = table->by,
-        .sort = table->sort,
-        .columns = table->columns,
-        .filter = table->filter,
-        .source_path = table->source_path,
-        .metrics = (const char *const *)table->metrics,
-    };
+    UiConfig runs = viewing_config(table, b, b_name);
+    runs.baseline = a;
+    runs.baseline_name = a_name;
     if (wants_screen(table))
         return ui_run(&runs, error) ? 0 : ERROR_FAILED;
     return print_diff(&runs, table, &style, error);

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/load.h"
+#include "cli/viewing.h"
 #include "session/session.h"
 #include "ui/ui.h"
 
@@ -10,15 +11,7 @@ int command_open(const Options *options, GError **error)
     g_autoptr(Profile) profile = load_files((const char *const *)options->operands, error);
     if (!profile)
         return ERROR_FAILED;
-    const TableOptions *table = &options->table;
-    const UiConfig config = {.profile = profile,
-                             .name = options->operands[0],
-                             .by = table->by,
-                             .sort = table->sort,
-                             .columns = table->columns,
-                             .filter = table->filter,
-                             .source_path = table->source_path,
-                             .metrics = (const char *const *)table->metrics,
-                             .save = session_save};
+    UiConfig config = viewing_config(&options->table, profile, options->operands[0]);
+    config.save = session_save;
     return ui_run(&config, error) ? 0 : ERROR_FAILED;
 }

@@ -7,6 +7,7 @@
 #include "cli/load.h"
 #include "cli/saver.h"
 #include "cli/stat.h"
+#include "cli/viewing.h"
 #include "session/session.h"
 #include "session/store.h"
 #include "ui/ui.h"
@@ -115,18 +116,9 @@ int command_watch(const Options *options, GError **error)
     g_autoptr(Profile) baseline =
         baseline_path ? load_files((const char *[]){baseline_path, NULL}, error) : NULL;
     g_autoptr(Profile) profile = profile_new();
-    const TableOptions *table = &options->table;
-    const UiConfig config = {
-        .profile = profile,
-        .baseline = baseline,
-        .baseline_name = baseline_path,
-        .by = table->by,
-        .sort = table->sort,
-        .columns = table->columns,
-        .filter = table->filter,
-        .source_path = table->source_path,
-        .metrics = (const char *const *)table->metrics,
-    };
+    UiConfig config = viewing_config(&options->table, profile, NULL);
+    config.baseline = baseline;
+    config.baseline_name = baseline_path;
     Watch watch = {.profile = profile, .terminal = {-1, -1}};
     const bool writes = options->record.command || options->record.ssh_hosts;
     if ((baseline_path && !baseline) || !ui_check(&config, error) ||

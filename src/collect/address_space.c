@@ -68,6 +68,9 @@ void address_space_map(AddressSpace *space, const Mapping *mapping)
         /* The kernel reports a region that has grown as a whole. */
         if (old->region && (old->start == mapping->start || old->end == mapping->end))
             pieces[1].region = old->region;
+        /* Once madvise or mprotect has split the stack, it calls the part that grows anonymous. */
+        if (strcmp(old->path, "[stack]") == 0 && mapping_is_anonymous(mapping->path))
+            pieces[1].path = old->path;
         if (old->start < mapping->start) {
             pieces[0] = *old;
             pieces[0].end = mapping->start;
@@ -77,7 +80,7 @@ void address_space_map(AddressSpace *space, const Mapping *mapping)
             pieces[2].start = mapping->end;
         }
     }
-    if (!mapping_is_anonymous(mapping->path) || *mapping->path == '[')
+    if (!mapping_is_anonymous(mapping->path) || *pieces[1].path == '[')
         pieces[1].region = 0;
     else if (!pieces[1].region)
         pieces[1].region = ++space->regions;

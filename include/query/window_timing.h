@@ -1,0 +1,7 @@
+/* How long a window's work takes a thread that nobody has paused. */
+#pragma once
+
+#include "query/estimate.h"
+
+/* Sets the weight and the timing doubt of one of the windows, which are in order of stratum and time. */
+void window_timing_weigh(const Profile *profile, WeightedWindow *windows, uint32_t count, uint32_t at);
