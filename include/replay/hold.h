@@ -33,5 +33,5 @@ bool hold_read_state(const Hold *hold, ThreadState *state);
 /* Lets the thread run to the start of its next system call, or from there to the end of it. False if it did
  * not get there in time, and then it may be running. */
 bool hold_step_to_system_call(Hold *hold, uint64_t deadline_ns);
-/* Lets it run for this long and stops it again. False if it came to a system call first. */
+/* Lets it run for this long and stops it again. False if it was then in a system call. */
 bool hold_run_briefly(Hold *hold, uint64_t ns);

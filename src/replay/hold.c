@@ -40,8 +40,8 @@ struct Hold {
     bool may_finish_transfers;
     bool guarded;
     bool released;
-    int64_t call;        /* the system call that it was resumed into, or -1 */
-    bool passes_signals; /* to the held thread, without letting go of it */
+    int64_t call; /* the system call that it was resumed into, or -1 */
+
     HeldState state;
     int stop;              /* what it is stopped at */
     GHashTable *transfers; /* under way, by thread */
@@ -126,8 +126,7 @@ static void handle_stop(Hold *hold, pid_t tid, int stop)
         waitid(P_PID, (id_t)tid, &(siginfo_t){0}, WSTOPPED | WNOHANG | __WALL);
         hold->state = THREAD_STOPPED;
         hold->stop = stop;
-    } else if (is_held && is_signal && hold->passes_signals) {
-        restart(hold, PTRACE_SYSCALL, tid, stop);
+
     } else if (is_held || job_control) {
         restart(hold, PTRACE_DETACH, tid, is_signal ? stop : 0);
         hold->state = is_held ? THREAD_FREE : hold->state;
@@ -173,6 +172,9 @@ static void *run_hold(void *untyped)
     sem_post(hold->work_done);
     /* A thread that is still inside a call soon comes to its end, and is then let go in good order. */
     await_end_of_call(hold);
+    /* A sibling may have been woken in the last instant of the hold. */
+    if (hold->guarded)
+        hold_wait(hold, -1, clock_now_ns() + MOST_CALL_NS);
     while (handle_event(hold, g_hash_table_size(hold->transfers) > 0))
         ;
     g_hash_table_unref(hold->transfers);
@@ -318,29 +320,17 @@ bool hold_step_to_system_call(Hold *hold, uint64_t deadline_ns)
     return resume(hold) && await_stop(hold, deadline_ns) && hold->stop == SYSTEM_CALL_STOP;
 }
 
-/* The way back from a signal's handler is a system call, whose end has no number. */
-static bool is_leaving_handler(const Hold *hold)
-{
-    struct user_regs_struct general;
-    return hold_read_registers(hold, &general) &&
-           (general.orig_rax == SYS_rt_sigreturn || (int64_t)general.orig_rax < 0);
-}
-
+/* Untraced meanwhile, so that it ignores signals as usual. */
 bool hold_run_briefly(Hold *hold, uint64_t ns)
 {
-    const uint64_t deadline_ns = clock_now_ns() + ns;
-    if (!resume(hold))
+    const pid_t tid = hold->thread.tid;
+    if (hold->state != THREAD_STOPPED || restart(hold, PTRACE_DETACH, tid, 0) != 0)
         return false;
-    hold->passes_signals = true;
-    do {
-        channel_wait(-1, MIN(deadline_ns, clock_now_ns() + SIBLING_POLL_NS));
-        while (handle_event(hold, false))
-            if (is_leaving_handler(hold))
-                resume(hold);
-    } while (hold->state == THREAD_RUNNING && clock_now_ns() < deadline_ns);
-    hold->passes_signals = false;
-    return hold->state == THREAD_RUNNING && !hold->released && interrupt(hold) &&
-           hold->stop == INTERRUPT_STOP;
+    hold->state = THREAD_FREE;
+    hold_wait(hold, -1, clock_now_ns() + ns);
+    struct user_regs_struct general;
+    return (ns == 0 || thread_status(tid).state == 'R') && hold_stop(hold) == WINDOW_CONFIRMED &&
+           hold_read_registers(hold, &general) && (int64_t)general.orig_rax < 0;
 }
 
 /* Unlike most calls that wait, these fail when the thread is woken for nothing. */

@@ -20,7 +20,8 @@ test_system_calls_are_never_cut_short() { survives calls; }
 test_signals_arrive_once_and_in_order() { survives signals; }
 test_stores_and_system_calls_stay_in_the_helper() { survives stores; }
 test_survives_fork_exec_and_thread_exit() { survives lives; }
-test_system_calls_are_never_cut_short_without_perf() { survives calls "$PROGRAMS/crowd" confined; }
+# Without perf, the promise does not hold for a sibling under a storm of ignored signals: see docs/replay.md.
+test_a_lone_thread_is_never_cut_short_without_perf() { survives calls-alone "$PROGRAMS/crowd" confined; }
 test_signals_arrive_once_and_in_order_without_perf() { survives signals "$PROGRAMS/crowd" confined; }
 test_survives_fork_exec_and_thread_exit_without_perf() { survives lives "$PROGRAMS/crowd" confined; }
 

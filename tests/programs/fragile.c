@@ -1,6 +1,6 @@
 /* A program that retries nothing, and ends with a message at the first thing that it does not expect.
  *
- *     fragile calls|signals|stores|lives|traced
+ *     fragile calls|calls-alone|signals|stores|lives|traced
  *
  * It works until a file named `stop` appears in its folder, and then prints "unharmed". */
 #include <errno.h>
@@ -70,7 +70,7 @@ static void *wait_in_epoll(void *unused)
 }
 
 /* Blocking transfers and waits, under a stream of signals that the process ignores. */
-static void make_calls(void)
+static void make_calls(bool with_sibling)
 {
     int ends[2];
     require(pipe(ends) == 0, "pipe");
@@ -87,8 +87,9 @@ static void make_calls(void)
         _exit(0);
     }
     close(ends[0]);
-    pthread_t sibling;
-    pthread_create(&sibling, NULL, wait_in_epoll, NULL);
+    pthread_t sibling = 0;
+    if (with_sibling)
+        pthread_create(&sibling, NULL, wait_in_epoll, NULL);
     if (start_child() == 0) {
         while (usleep(SIGNAL_INTERVAL_US) == 0 && kill(self, SIGWINCH) == 0)
             ;
@@ -106,7 +107,8 @@ static void make_calls(void)
                     TRANSFER_BYTES,
                 "write to the pipe");
     }
-    pthread_join(sibling, NULL);
+    if (with_sibling)
+        pthread_join(sibling, NULL);
 }
 
 static void count_signal(int number, siginfo_t *information, __attribute__((unused)) void *context)
@@ -203,8 +205,8 @@ static void work_traced(void)
 int main(int argc, char **argv)
 {
     const char *mode = argc == 2 ? argv[1] : "";
-    if (strcmp(mode, "calls") == 0)
-        make_calls();
+    if (strcmp(mode, "calls") == 0 || strcmp(mode, "calls-alone") == 0)
+        make_calls(strcmp(mode, "calls") == 0);
     else if (strcmp(mode, "signals") == 0)
         take_signals();
     else if (strcmp(mode, "stores") == 0)
