@@ -27,7 +27,7 @@ typedef struct {
     GArray *revisions;    /* of Revision, for a session writer to take away; NULL until one asks */
     uint64_t version;     /* grows with every change */
     uint32_t coarsenings; /* grows when old observations are merged, which moves them */
-    GMutex lock;
+    GRWLock lock;
 } Profile;
 
 Profile *profile_new(void);
@@ -36,6 +36,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
 void profile_lock(Profile *profile);
 void profile_unlock(Profile *profile);
+/* The lock for those who only read, which several may hold at once. */
+void profile_lock_shared(Profile *profile);
+void profile_unlock_shared(Profile *profile);
 
 /* NULL counts as the empty string. */
 StringId profile_intern(Profile *profile, const char *text);

@@ -1,7 +1,8 @@
 /* What a row adds up to in one trial, and how sure the replayed part of that is. */
 #pragma once
 
-#include "query/internals.h"
+#include "query/measure.h"
+#include "query/state.h"
 
 enum {
     FEW_MEMBERS = 32 /* the figures of larger rows are kept */

@@ -1,25 +1,13 @@
 #include "base/row_set.h"
 
 #include <glib.h>
-#include <malloc.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
+
+#include "base/memory.h"
 
 enum {
-    FIRST_SLOT_COUNT = 16,
-    HUGE_FROM_BYTES = 8 << 20,
+    FIRST_SLOT_COUNT = 16
 };
-
-/* Page faults would otherwise be a third of the time that it takes to fill a large table. The advice covers
- * the whole mapping, or else realloc() could no longer move it without copying. */
-static void *with_huge_pages(void *memory)
-{
-    const size_t bytes = malloc_usable_size(memory), before = (uintptr_t)memory % (size_t)getpagesize();
-    if (bytes >= HUGE_FROM_BYTES)
-        madvise((char *)memory - before, before + bytes, MADV_HUGEPAGE);
-    return memory;
-}
 
 void row_set_init(RowSet *set, size_t row_size, size_t key_size)
 {
@@ -51,7 +39,7 @@ void *row_set_extend(RowSet *set, uint32_t count)
         g_error("a table has more than %u rows", UINT32_MAX);
     if (set->count > set->capacity) {
         set->capacity = (uint32_t)MIN(set->count + (uint64_t)first / 2 + 8, UINT32_MAX);
-        set->rows = with_huge_pages(g_realloc_n(set->rows, set->capacity, set->row_size));
+        set->rows = memory_with_huge_pages(g_realloc_n(set->rows, set->capacity, set->row_size));
     }
     return row_set_at(set, first);
 }
@@ -92,7 +80,7 @@ static inline uint64_t *find_slot(const RowSet *set, const void *key, uint32_t h
 static void double_slots(RowSet *set)
 {
     const uint32_t mask = set->slot_mask * 2 + 1;
-    uint64_t *slots = with_huge_pages(g_new0(uint64_t, (size_t)mask + 1));
+    uint64_t *slots = memory_with_huge_pages(g_new0(uint64_t, (size_t)mask + 1));
     for (size_t old = 0; old <= set->slot_mask; old++) {
         if (set->slots[old] == 0)
             continue;

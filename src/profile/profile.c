@@ -23,7 +23,7 @@ Profile *profile_new(void)
     profile->strings = g_ptr_array_new_with_free_func(g_free);
     profile->string_ids = g_hash_table_new(hash_string, strings_equal);
     profile_intern(profile, "");
-    g_mutex_init(&profile->lock);
+    g_rw_lock_init(&profile->lock);
     return profile;
 }
 
@@ -37,18 +37,28 @@ void profile_free(Profile *profile)
     g_ptr_array_unref(profile->strings);
     if (profile->revisions)
         g_array_unref(profile->revisions);
-    g_mutex_clear(&profile->lock);
+    g_rw_lock_clear(&profile->lock);
     g_free(profile);
 }
 
 void profile_lock(Profile *profile)
 {
-    g_mutex_lock(&profile->lock);
+    g_rw_lock_writer_lock(&profile->lock);
 }
 
 void profile_unlock(Profile *profile)
 {
-    g_mutex_unlock(&profile->lock);
+    g_rw_lock_writer_unlock(&profile->lock);
+}
+
+void profile_lock_shared(Profile *profile)
+{
+    g_rw_lock_reader_lock(&profile->lock);
+}
+
+void profile_unlock_shared(Profile *profile)
+{
+    g_rw_lock_reader_unlock(&profile->lock);
 }
 
 static bool find_string(const Profile *profile, const void *bytes, size_t length, StringId *id)

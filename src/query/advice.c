@@ -1,6 +1,8 @@
-/* Which cache level to look at first: the farthest that is over its threshold, since mending it often mends
- * the nearer ones. */
-#include "query/internals.h"
+#include "query/advice.h"
+
+#include "query/measure.h"
+#include "query/ranking.h"
+#include "query/state.h"
 
 #define NOTABLE_SHARE 0.1 /* of the time, for one function to decide the advice */
 

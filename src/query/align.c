@@ -1,6 +1,7 @@
 /* Two versions of a function's source, side by side. */
 #include "query/annotate.h"
-#include "query/internals.h"
+#include "query/pairing.h"
+#include "query/state.h"
 
 enum {
     TABLE_LIMIT = 1 << 22 /* cells for the longest common subsequence; longer texts go piece by piece */

@@ -1,6 +1,8 @@
 #include "query/annotate.h"
 
-#include "query/internals.h"
+#include "query/ranking.h"
+#include "query/source_text.h"
+#include "query/state.h"
 #include "symbols/disassembly.h"
 
 enum {

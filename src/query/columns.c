@@ -1,7 +1,8 @@
-/* The columns of a query: the profile's events, then the metrics that they allow. */
+#include "query/columns.h"
+
 #include "events/catalog.h"
-#include "query/internals.h"
 #include "query/metric.h"
+#include "query/state.h"
 
 enum {
     METRIC_COST_LIMIT = 1024

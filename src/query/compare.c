@@ -1,7 +1,9 @@
 #include "query/compare.h"
 
-#include "query/internals.h"
-#include "query/statistics.h"
+#include "base/statistics.h"
+#include "query/matching.h"
+#include "query/measure.h"
+#include "query/state.h"
 
 #define NO_COLUMN SIZE_MAX
 

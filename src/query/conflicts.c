@@ -2,7 +2,8 @@
 
 #include "profile/modelled.h"
 #include "query/estimate.h"
-#include "query/internals.h"
+#include "query/keys.h"
+#include "query/state.h"
 
 /* A line is listed from this share of a level's conflicts. */
 #define LISTED_SHARE 0.01

@@ -1,5 +1,6 @@
 /* A few words on a row, beside its name. */
-#include "query/internals.h"
+#include "query/measure.h"
+#include "query/state.h"
 
 static void add_phrase(GString *text, const char *phrase)
 {

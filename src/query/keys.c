@@ -1,7 +1,9 @@
-/* Which ids share a row, and what the row is called. */
+#include "query/keys.h"
+
 #include <inttypes.h>
 
-#include "query/internals.h"
+#include "query/pairing.h"
+#include "query/state.h"
 
 enum {
     TASK_PATH_LIMIT = 8

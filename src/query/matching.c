@@ -1,5 +1,8 @@
-/* Finds each row's partner among the rows of another profile. */
-#include "query/internals.h"
+#include "query/matching.h"
+
+#include "query/pairing.h"
+#include "query/ranking.h"
+#include "query/state.h"
 
 /* The rows of both sides that have one key and no partner yet. */
 typedef struct {

@@ -1,6 +1,7 @@
-/* From a row's sums to figures: sampling errors, means over trials, and formulas. */
+#include "query/measure.h"
+
+#include "base/statistics.h"
 #include "query/row_sums.h"
-#include "query/statistics.h"
 
 /* Seeing no sample allows for three periods at 95%. Every sampled figure gets that much variance on top of
  * its own, which also widens the intervals of small counts as the Poisson distribution does. */

@@ -1,5 +1,8 @@
-/* What makes a row the same row in another profile: names and source text, never addresses. */
-#include "query/internals.h"
+#include "query/pairing.h"
+
+#include "query/keys.h"
+#include "query/source_text.h"
+#include "query/state.h"
 
 /* The length of the name without one suffix, or `length` if it has none. */
 static size_t without_suffix(const char *name, size_t length)

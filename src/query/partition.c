@@ -1,5 +1,8 @@
-/* One pass over the observations and the windows, into a series for each selection, trial and event. */
-#include "query/internals.h"
+#include "query/partition.h"
+
+#include "query/keys.h"
+#include "query/ranking.h"
+#include "query/state.h"
 
 #define VARIANCE_LIMIT 1e30 /* sums of these still fit a float */
 

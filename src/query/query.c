@@ -1,5 +1,7 @@
 #include "base/clock.h"
-#include "query/internals.h"
+#include "query/keys.h"
+#include "query/measure.h"
+#include "query/state.h"
 
 void *query_allocate(Query *query, size_t count, size_t size)
 {

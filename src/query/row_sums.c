@@ -1,5 +1,7 @@
 #include "query/row_sums.h"
 
+#include "query/ranking.h"
+
 enum {
     FEW_WINDOWS = 3 /* fewer say nothing of how a ratio varies */
 };

@@ -1,6 +1,9 @@
-/* The children of a row, in any grouping. */
+#include "query/rows.h"
+
 #include "base/sorted.h"
-#include "query/internals.h"
+#include "query/keys.h"
+#include "query/ranking.h"
+#include "query/state.h"
 
 enum {
     MANY_ROWS = 1000,

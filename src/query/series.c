@@ -18,7 +18,8 @@ void series_make_room(Series *series)
         return;
     }
     series->dense = g_new0(Sum, series->node_count);
-    for (const Cell *cell = series->cells; cell != series->cells + series->count; cell++) {
+    for (uint32_t i = 0; i < series->count; i++) {
+        const Cell *cell = &series->cells[i];
         series->dense[cell->node].value += cell->value;
         series->dense[cell->node].variance += cell->variance;
     }

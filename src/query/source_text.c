@@ -1,7 +1,8 @@
-/* Source files as lines. */
+#include "query/source_text.h"
+
 #include <sys/stat.h>
 
-#include "query/internals.h"
+#include "query/state.h"
 
 enum {
     TAB_WIDTH = 8,

@@ -1,6 +1,7 @@
 #include "query/stacks.h"
 
-#include "query/internals.h"
+#include "query/measure.h"
+#include "query/state.h"
 
 void query_visit_stacks(Query *query, const size_t *columns, size_t column_count, StackVisitor *visit,
                         void *data)

@@ -5,7 +5,9 @@
 
 #include "base/clock.h"
 #include "profile/facts.h"
-#include "query/internals.h"
+#include "query/advice.h"
+#include "query/measure.h"
+#include "query/state.h"
 
 enum {
     LISTED_LIMIT = 6 /* different texts on one line */

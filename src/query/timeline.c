@@ -1,5 +1,6 @@
 /* Every event over equal steps of time. */
-#include "query/internals.h"
+#include "query/measure.h"
+#include "query/state.h"
 
 typedef struct Timeline {
     size_t steps;

@@ -1,6 +1,8 @@
-/* Which runs repeat each other, how long they took, and what each recorded. */
+#include "query/trials.h"
+
 #include "base/clock.h"
-#include "query/internals.h"
+#include "query/ranking.h"
+#include "query/state.h"
 
 static void number_trials(Query *query)
 {

@@ -5,13 +5,13 @@
 void snapshot_lock(const Snapshot *snapshot)
 {
     for (Side side = snapshot_first_side(snapshot); side < SIDE_COUNT; side++)
-        profile_lock(snapshot->profiles[side]);
+        profile_lock_shared(snapshot->profiles[side]);
 }
 
 void snapshot_unlock(const Snapshot *snapshot)
 {
     for (Side side = snapshot_first_side(snapshot); side < SIDE_COUNT; side++)
-        profile_unlock(snapshot->profiles[side]);
+        profile_unlock_shared(snapshot->profiles[side]);
 }
 
 static uint32_t longest_run_ms(const Profile *profile)

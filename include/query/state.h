@@ -1,0 +1,71 @@
+/* What a query holds. Only the files of query/ include this. */
+#pragma once
+
+#include "query/columns.h"
+#include "query/rows.h"
+#include "query/trials.h"
+
+struct Query {
+    const Profile *profile;
+    Scope scope;
+    uint32_t table_end[TABLE_COUNT]; /* as they were */
+    FrameTree tree;
+    uint32_t *node_in_scope; /* by stack: its node, or 0 */
+    bool *context_in_scope;
+    Estimate *estimate; /* NULL without replay */
+    EventId time_event;
+
+    EventFacts *events;
+    TrialFacts *trials;
+    uint32_t trial_count;
+    uint32_t *trial_of_run;
+    RowSet scalings; /* of Scaling */
+    uint32_t end_ms; /* of the scope */
+
+    GArray *columns;           /* of QueryColumn */
+    GHashTable *column_lookup; /* from a name in lower case to its number plus 1 */
+
+    bool merge_namesakes;
+    uint32_t *representatives[GROUPING_COUNT];
+    ThreadId *latest_thread[2]; /* by the representative of a process, and of a thread */
+    uint64_t *path_hashes;      /* by node, of the names of the functions from the root to it */
+    GPtrArray *partitions, *siblings;
+    Row root;
+    RowSet families;       /* of Family */
+    RowSet *measures;      /* of KeptMeasure */
+    GPtrArray *memory;     /* freed with the query */
+    GStringChunk *names;   /* made for rows and columns */
+    GHashTable *texts;     /* source files, split into lines */
+    uint32_t *marks;       /* by node or id; all 0 between uses */
+    double *window_counts; /* by window; all 0 between uses */
+    struct Timeline *timeline;
+};
+
+static inline const QueryColumn *column_at(const Query *query, size_t column)
+{
+    return &g_array_index(query->columns, QueryColumn, column);
+}
+
+/* From now on, rows of one name are one row. */
+void query_merge_namesakes(Query *query);
+/* Zeroed memory that lasts as long as the query. */
+void *query_allocate(Query *query, size_t count, size_t size);
+G_GNUC_PRINTF(2, 3) const char *query_print(Query *query, const char *format, ...);
+
+/* Where the profile's observations end, as far as this query is concerned. */
+static inline uint32_t query_observation_end(const Query *query)
+{
+    return MIN(query->table_end[TABLE_OBSERVATIONS], profile_end(query->profile, TABLE_OBSERVATIONS));
+}
+
+/* The node that a record counts at, or 0 if it is out of scope. */
+static inline uint32_t query_node_of(const Query *query, StackId stack, ContextId context)
+{
+    const bool known = stack < query->tree.stack_count && context < query->table_end[TABLE_CONTEXTS];
+    return known && query->context_in_scope[context] ? query->node_in_scope[stack] : 0;
+}
+
+static inline bool query_covers_time(const Query *query, uint32_t time_ms)
+{
+    return time_ms >= query->scope.from_ms && (query->scope.to_ms == 0 || time_ms < query->scope.to_ms);
+}
