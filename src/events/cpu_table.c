@@ -16,6 +16,7 @@ static const char requests[] = "This core has no such event for retired loads, s
 static const char code_requests[] =
     "Here it counts the requests for code that reach L2, prefetches included.";
 static const char from_dram[] = "Here it counts the loads that DRAM served.";
+static const char walks[] = "Here it counts page walks, those of mispredicted paths included.";
 static const char latego[] =
     "Intel does not vouch for this event on EP and EN parts without a workaround that "
     "only root can apply, so doubt its count there.";
@@ -122,11 +123,6 @@ static const CpuEvent haswell[] = {
     END,
 };
 
-static const CpuEvent broadwell[] = {
-    {"l2-code-hit", "L2_RQSTS.CODE_RD_HIT", 0x4424, 0, NULL},
-    END,
-};
-
 static const CpuEvent skylake[] = {
     {"l1d-miss", "MEM_LOAD_RETIRED.L1_MISS", 0x8d1, A, NULL},
     {"l2-miss", "MEM_LOAD_RETIRED.L2_MISS", 0x10d1, A, NULL},
@@ -145,14 +141,18 @@ static const CpuEvent skylake[] = {
     END,
 };
 
+static const CpuEvent willow_cove[] = {
+    {"snoop-hit", "MEM_LOAD_L3_HIT_RETIRED.XSNP_NO_FWD", 0x2d2, A, NULL},
+    {"snoop-hitm", "MEM_LOAD_L3_HIT_RETIRED.XSNP_FWD", 0x4d2, A, NULL},
+    END,
+};
+
 static const CpuEvent golden_cove[] = {
     {"l1i-miss", "L2_RQSTS.ALL_CODE_RD", 0xe424, 0, code_requests},
     {"itlb-miss", "ITLB_MISSES.WALK_COMPLETED", 0xe11, 0, NULL},
     {"l2-fill", "L2_LINES_IN.ALL", 0x1f25, 0, NULL},
     {"stall-l1d", "MEMORY_ACTIVITY.STALLS_L1D_MISS", 0x3000347, 0, NULL},
     {"stall-l2", "MEMORY_ACTIVITY.STALLS_L2_MISS", 0x5000547, 0, NULL},
-    {"snoop-hit", "MEM_LOAD_L3_HIT_RETIRED.XSNP_NO_FWD", 0x2d2, A, NULL},
-    {"snoop-hitm", "MEM_LOAD_L3_HIT_RETIRED.XSNP_FWD", 0x4d2, A, NULL},
     {"", "CYCLE_ACTIVITY.STALLS_L1D_MISS", 0xc000ca3, 0, NULL},
     {"", "CYCLE_ACTIVITY.STALLS_L2_MISS", 0x50005a3, 0, NULL},
     END,
@@ -180,12 +180,19 @@ static const CpuEvent gracemont[] = {
 static const CpuEvent crestmont[] = {
     {"l1d-miss", "MEM_LOAD_UOPS_RETIRED.L1_MISS", 0x40d1, 0, NULL},
     {"l2-miss", "MEM_LOAD_UOPS_RETIRED.L2_MISS", 0x80d1, 0, NULL},
-    {"llc-miss", "MEM_LOAD_UOPS_L3_MISS_RETIRED.LOCAL_DRAM", 0x1d3, 0, from_dram},
+    {"llc-miss", "MEM_LOAD_UOPS_MISC_RETIRED.LOCAL_DRAM", 0x2d4, 0, from_dram},
     {"llc-hit", "MEM_LOAD_UOPS_RETIRED.L3_HIT", 0x1cd1, 0, NULL},
     {"l1i-miss", "ICACHE.MISSES", 0x280, 0, NULL},
-    {"dtlb-miss", "MEM_UOPS_RETIRED.STLB_MISS_LOADS", 0x11d0, A, NULL},
+    {"dtlb-miss", "DTLB_LOAD_MISSES.WALK_COMPLETED", 0xe08, 0, walks},
     {"itlb-miss", "ITLB_MISSES.WALK_COMPLETED", 0xe85, 0, NULL},
+    {"stall-l1d", "MEM_BOUND_STALLS_LOAD.ALL", 0x7f34, 0, NULL},
+    {"stall-l2", "MEM_BOUND_STALLS_LOAD.LLC_HIT|LLC_MISS", 0x7e34, 0, NULL},
     {"loads", "MEM_UOPS_RETIRED.ALL_LOADS", 0x81d0, A, NULL},
+    END,
+};
+
+static const CpuEvent sierra_forest[] = {
+    {"llc-miss", "MEM_LOAD_UOPS_L3_MISS_RETIRED.LOCAL_DRAM", 0x1d3, 0, from_dram},
     END,
 };
 
@@ -301,7 +308,7 @@ const Core cpu_table[] = {
     {"Ivy Bridge-EP|Ivytown", INTEL "3E-", NULL, "ivb_ep", NULL, "Ivy Bridge", 2, RING_SERVER},
     {"Haswell", INTEL "(3C|45|46)-", NULL, "hsw", haswell, NULL, 2, DESKTOP},
     {"Haswell-EP", INTEL "3F-", NULL, "hsw_ep", NULL, "Haswell", 2, RING_SERVER},
-    {"Broadwell", INTEL "(3D|47)-", NULL, "bdw", broadwell, "Haswell", 4, DESKTOP},
+    {"Broadwell", INTEL "(3D|47)-", NULL, "bdw", NULL, "Haswell", 4, DESKTOP},
     {"Broadwell-EP|Broadwell-DE", INTEL "(4F|56)-", NULL, "bdw_ep", NULL, "Broadwell", 4, RING_SERVER},
     {"Skylake|Kaby Lake|Coffee Lake|Comet Lake", INTEL "(4E|5E|8E|9E|A5|A6)-", NULL, "skl", skylake, "Haswell",
      4, DESKTOP},
@@ -309,18 +316,18 @@ const Core cpu_table[] = {
     {"Cascade Lake|Cooper Lake", INTEL "55-", NULL, "clx", NULL, "Skylake", 4, SERVER},
     {"Ice Lake|Rocket Lake", INTEL "(7D|7E|A7)-", NULL, "icl", NULL, "Skylake", 4, DESKTOP},
     {"Ice Lake-SP|Ice Lake-D", INTEL "(6A|6C)-", NULL, "icx", NULL, "Skylake", 4, SERVER},
-    {"Tiger Lake", INTEL "(8C|8D)-", NULL, "icl", NULL, "Skylake", 4, DESKTOP},
-    {"Sapphire Rapids", INTEL "8F-", NULL, "spr", golden_cove, "Skylake", 4, LARGE_SERVER},
+    {"Tiger Lake", INTEL "(8C|8D)-", NULL, "icl", willow_cove, "Skylake", 4, DESKTOP},
+    {"Sapphire Rapids", INTEL "8F-", NULL, "spr", golden_cove, "Tiger Lake", 4, LARGE_SERVER},
     {"Emerald Rapids", INTEL "CF-", NULL, "spr", NULL, "Sapphire Rapids", 4, LARGE_SERVER},
     {"Granite Rapids", INTEL "(AD|AE)-", NULL, NULL, NULL, "Sapphire Rapids", 4, LARGE_SERVER},
     {"Alder Lake P-core|Alder Lake|Raptor Lake|Golden Cove", HYBRID_12TH, "cpu_core", "spr", NULL,
      "Sapphire Rapids", 4, {15, 65, 90, 100, 350, false}},
     {"Alder Lake E-core|Gracemont", HYBRID_12TH, "cpu_atom", NULL, gracemont, "Elkhart Lake", 4, SMALL_CORE},
     {"Alder Lake-N", INTEL "BE-", NULL, NULL, NULL, "Alder Lake E-core", 4, SMALL_CORE},
-    {"Meteor Lake P-core|Meteor Lake|Redwood Cove", INTEL "(AA|AC)-", "cpu_core", NULL, NULL, "Alder Lake P-core",
+    {"Meteor Lake P-core|Meteor Lake|Redwood Cove", INTEL "(AA|AC|B5)-", "cpu_core", NULL, NULL, "Alder Lake P-core",
      4, {16, 75, 100, 110, 450, false}},
-    {"Meteor Lake E-core|Crestmont", INTEL "(AA|AC)-", "cpu_atom", NULL, crestmont, NULL, 4, SMALL_CORE},
-    {"Sierra Forest|Grand Ridge", INTEL "(AF|B6)-", NULL, NULL, NULL, "Crestmont", 4, SMALL_CORE},
+    {"Meteor Lake E-core|Crestmont", INTEL "(AA|AC|B5)-", "cpu_atom", NULL, crestmont, NULL, 4, SMALL_CORE},
+    {"Sierra Forest|Grand Ridge", INTEL "(AF|B6)-", NULL, NULL, sierra_forest, "Crestmont", 4, SMALL_CORE},
     {"Elkhart Lake|Jasper Lake|Snow Ridge|Tremont", INTEL "(86|96|9C)-", NULL, "tmt", tremont, NULL, 4,
      SMALL_CORE},
     {"Zen 2|Rome", AMD "23-[3-9A-F].-", NULL, "amd64_fam17h_zen2", zen2, NULL, 6, CHIPLETS},

@@ -25,6 +25,16 @@ test_portable_names_match_the_reference_encodings() {
     done
 }
 
+# The values are those of Linux 6.12's tables, for cores that differ from the one that they are like.
+test_relatives_have_their_own_encodings() {
+    has() { hotmiss events --cpu "GenuineIntel-6-$1" --format csv >list && expect_match "^$2," list; }
+    has AA 'llc-miss,cpu_atom,MEM_LOAD_UOPS_MISC_RETIRED.LOCAL_DRAM,0x2d4'
+    has B5 'l2-miss,cpu_atom,MEM_LOAD_UOPS_RETIRED.L2_MISS,0x80d1'
+    has AF 'llc-miss,cpu,MEM_LOAD_UOPS_L3_MISS_RETIRED.LOCAL_DRAM,0x1d3'
+    has 4F 'l2-code-hit,cpu,L2_RQSTS.CODE_RD_HIT,0xc424'
+    has 8C 'snoop-hitm,cpu,MEM_LOAD_L3_HIT_RETIRED.XSNP_FWD,0x4d2'
+}
+
 test_events_are_listed_and_searched() {
     hotmiss events --cpu 'raptor lake' --format csv 'LLC miss' >list
     [ "$(head -n 1 list)" = name,pmu,event,config,description ]
