@@ -5,9 +5,6 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* A pid of 0 lists all processes instead. Empty if the process is gone. */
-GArray *process_threads(pid_t pid);
-
 /* The processes and all their descendants, each once and parents first, leaving out hotmiss itself. */
 GArray *process_families(const pid_t *pids, size_t count);
 

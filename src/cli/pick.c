@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "cli/commands.h"
 #include "sample/process.h"
 #include "session/store.h"
@@ -34,7 +35,7 @@ static bool describe_process(pid_t pid, UiProcess *process)
 
 static void list_processes(GArray *processes)
 {
-    g_autoptr(GArray) pids = process_threads(0);
+    g_autoptr(GArray) pids = proc_threads(0);
     for (guint i = 0; i < pids->len; i++) {
         UiProcess process;
         if (describe_process(g_array_index(pids, pid_t, i), &process))

@@ -13,10 +13,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/proc.h"
 
 enum {
-    NOBODY = 65534,
-    START_TIME_FIELD = 20, /* in /proc/PID/stat, after the name */
+    NOBODY = 65534
 };
 
 Rights rights_own(void)
@@ -27,9 +27,9 @@ Rights rights_own(void)
 /* The numbers on one line of /proc/PID/status. */
 static unsigned read_numbers(const char *status, const char *label, unsigned *numbers, unsigned most)
 {
-    const char *at = strstr(status, label);
     unsigned count = 0;
-    for (at = at ? at + strlen(label) : ""; count < most && g_ascii_isdigit(at[strspn(at, " \t")]);) {
+    for (const char *at = proc_field(status, label);
+         count < most && g_ascii_isdigit(at[strspn(at, " \t")]);) {
         char *end;
         numbers[count++] = (unsigned)strtoul(at, &end, 10);
         at = end;
@@ -40,14 +40,15 @@ static unsigned read_numbers(const char *status, const char *label, unsigned *nu
 bool rights_of_process(pid_t pid, Rights *rights)
 {
     *rights = (Rights){.pid = pid, .inner_pid = pid, .uid = NOBODY, .gid = NOBODY};
-    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid), *status = NULL;
-    if (!g_file_get_contents(path, &status, NULL, NULL))
+    ProcFile file;
+    const char *status = proc_read(&file, pid, "status");
+    if (!*status)
         return false;
-    read_numbers(status, "\nUid:", &rights->uid, 1);
-    read_numbers(status, "\nGid:", &rights->gid, 1);
-    rights->group_count = read_numbers(status, "\nGroups:", rights->groups, RIGHTS_MOST_GROUPS);
+    read_numbers(status, "Uid:", &rights->uid, 1);
+    read_numbers(status, "Gid:", &rights->gid, 1);
+    rights->group_count = read_numbers(status, "Groups:", rights->groups, RIGHTS_MOST_GROUPS);
     unsigned pids[32];
-    const unsigned levels = read_numbers(status, "\nNStgid:", pids, G_N_ELEMENTS(pids));
+    const unsigned levels = read_numbers(status, "NStgid:", pids, G_N_ELEMENTS(pids));
     if (levels > 0)
         rights->inner_pid = (pid_t)pids[levels - 1];
     return true;
@@ -114,15 +115,12 @@ int open_as(const Rights *rights, const char *path)
 
 time_t process_start_time(pid_t pid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid), *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL) || !strrchr(text, ')'))
-        return 0;
-    g_auto(GStrv) fields = g_strsplit(strrchr(text, ')'), " ", -1);
-    if (g_strv_length(fields) <= START_TIME_FIELD)
+    ProcFile stat;
+    const char *ticks = proc_stat_field(proc_read(&stat, pid, "stat"), STAT_START_TIME);
+    if (!*ticks)
         return 0;
     const uint64_t boot_ns = clock_read_ns(CLOCK_REALTIME) - clock_read_ns(CLOCK_BOOTTIME);
-    return (time_t)(boot_ns / NS_PER_SECOND) +
-           strtoll(fields[START_TIME_FIELD], NULL, 10) / sysconf(_SC_CLK_TCK) - 1;
+    return (time_t)(boot_ns / NS_PER_SECOND) + strtoll(ticks, NULL, 10) / sysconf(_SC_CLK_TCK) - 1;
 }
 
 size_t process_read(pid_t pid, uint64_t address, void *bytes, size_t size)

@@ -1,10 +1,10 @@
 #include "collect/processes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/maps.h"
+#include "base/proc.h"
 #include "collect/generated.h"
 #include "collect/stacks.h"
 #include "hotmiss/internal/heap_log.h"
@@ -102,10 +102,9 @@ static const char *look_up_name(Processes *processes, pid_t pid, pid_t tid)
 {
     if (pid == 0)
         return intern(processes, "swapper");
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/comm", pid, tid), *name = NULL;
-    if (!processes->live || !g_file_get_contents(path, &name, NULL, NULL))
-        return NULL;
-    return intern(processes, g_strchomp(name));
+    ProcFile name;
+    return processes->live && *proc_read(&name, tid, "comm") ? intern(processes, g_strchomp(name.text))
+                                                             : NULL;
 }
 
 static void drop_thread(Processes *processes, ProcessThread *thread)
@@ -213,9 +212,8 @@ static void add_mapping(Processes *processes, pid_t pid, const MappingRecord *re
 /* Through a thread, as the main one may have ended. False if that one has no memory. */
 static bool read_mappings(Processes *processes, const Record *record, pid_t tid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/maps", record->pid, tid);
-    g_autofree char *maps = NULL;
-    if (!g_file_get_contents(path, &maps, NULL, NULL))
+    g_autofree char *maps = proc_read_all(tid, "maps", NULL);
+    if (!maps)
         return false;
     bool any = false;
     MapsLine line;
@@ -236,11 +234,10 @@ static void name_thread(ProcessThread *thread, const char *name, uint64_t time_n
 
 static void read_process(Processes *processes, const Record *record)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", record->pid);
-    g_autoptr(GDir) tasks = processes->live ? g_dir_open(path, 0, NULL) : NULL;
+    g_autoptr(GArray) threads = processes->live && record->pid > 0 ? proc_threads(record->pid) : NULL;
     bool mapped = false;
-    for (const char *entry; tasks && (entry = g_dir_read_name(tasks));) {
-        const pid_t tid = (pid_t)strtol(entry, NULL, 10);
+    for (guint i = 0; threads && i < threads->len; i++) {
+        const pid_t tid = g_array_index(threads, pid_t, i);
         name_thread(thread_of(processes, record->pid, tid), look_up_name(processes, record->pid, tid),
                     record->time_ns);
         mapped = mapped || read_mappings(processes, record, tid);

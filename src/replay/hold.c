@@ -13,10 +13,10 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "replay/channel.h"
 #include "replay/repair.h"
 #include "replay/threads.h"
-#include "sample/process.h"
 
 enum {
     SYSTEM_CALL_STOP = SIGTRAP | 0x80,
@@ -215,7 +215,7 @@ bool hold_guard_siblings(Hold *hold)
     /* The kernel decides by the main thread whether a signal is ignored. */
     if (hold->thread.tid != hold->thread.pid)
         return true;
-    g_autoptr(GArray) tids = process_threads(hold->thread.pid);
+    g_autoptr(GArray) tids = proc_threads(hold->thread.pid);
     for (guint i = 0; i < tids->len; i++) {
         const pid_t tid = g_array_index(tids, pid_t, i);
         if (tid == hold->thread.tid)

@@ -3,6 +3,7 @@
 #include <sys/uio.h>
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "replay/channel.h"
 #include "replay/hold.h"
 #include "replay/threads.h"
@@ -104,7 +105,7 @@ static void sample_processes(Stopwatch *stopwatch)
 {
     for (guint i = 0; i < stopwatch->processes->len; i++) {
         const pid_t pid = g_array_index(stopwatch->processes, pid_t, i);
-        g_autoptr(GArray) tids = process_threads(pid);
+        g_autoptr(GArray) tids = proc_threads(pid);
         for (guint j = 0; j < tids->len; j++)
             sample_thread(stopwatch, (Tracee){pid, g_array_index(tids, pid_t, j)});
     }

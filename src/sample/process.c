@@ -4,32 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static char *read_entry(pid_t pid, const char *name, gsize *length)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-    char *text;
-    return g_file_get_contents(path, &text, length, NULL) ? text : NULL;
-}
-
-/* `label` holds the line break before it, so that a process cannot name itself like one. */
-static const char *status_field(const char *status, const char *label)
-{
-    const char *line = status ? strstr(status, label) : NULL;
-    return line ? line + strlen(label) : "";
-}
-
-GArray *process_threads(pid_t pid)
-{
-    GArray *ids = g_array_new(FALSE, FALSE, sizeof(pid_t));
-    g_autofree char *path = pid ? g_strdup_printf("/proc/%d/task", pid) : g_strdup("/proc");
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        const pid_t id = (pid_t)strtol(name, NULL, 10);
-        if (id > 0)
-            g_array_append_val(ids, id);
-    }
-    return ids;
-}
+#include "base/proc.h"
 
 static void add_once(GArray *family, GHashTable *seen, pid_t pid)
 {
@@ -41,14 +16,12 @@ static void add_once(GArray *family, GHashTable *seen, pid_t pid)
 static GHashTable *read_children(void)
 {
     GHashTable *children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    g_autoptr(GArray) pids = process_threads(0);
+    g_autoptr(GArray) pids = proc_threads(0);
     for (guint i = 0; i < pids->len; i++) {
         const pid_t pid = g_array_index(pids, pid_t, i);
-        g_autofree char *stat = read_entry(pid, "stat", NULL);
-        const char *name_end = stat ? strrchr(stat, ')') : NULL;
-        if (!name_end || strlen(name_end) < strlen(") S "))
-            continue;
-        gpointer parent = GINT_TO_POINTER(strtol(name_end + strlen(") S "), NULL, 10));
+        ProcFile stat;
+        gpointer parent =
+            GINT_TO_POINTER(strtol(proc_stat_field(proc_read(&stat, pid, "stat"), STAT_PARENT), NULL, 10));
         if (!g_hash_table_contains(children, parent))
             g_hash_table_insert(children, parent, g_array_new(FALSE, FALSE, sizeof pid));
         g_array_append_val(g_hash_table_lookup(children, parent), pid);
@@ -74,16 +47,16 @@ GArray *process_families(const pid_t *pids, size_t count)
 
 pid_t process_of_thread(pid_t tid)
 {
-    g_autofree char *status = read_entry(tid, "status", NULL);
-    return (pid_t)strtol(status_field(status, "\nTgid:\t"), NULL, 10);
+    ProcFile status;
+    return (pid_t)strtol(proc_field(proc_read(&status, tid, "status"), "Tgid:"), NULL, 10);
 }
 
 bool process_runs(pid_t pid)
 {
-    g_autofree char *status = read_entry(pid, "status", NULL);
+    ProcFile status;
+    const char state = *proc_field(proc_read(&status, pid, "status"), "State:");
     /* A main thread that has left is a zombie for as long as its siblings work. */
-    return status && (*status_field(status, "\nState:\t") != 'Z' ||
-                      strtol(status_field(status, "\nThreads:\t"), NULL, 10) > 1);
+    return state && (state != 'Z' || strtol(proc_field(status.text, "Threads:"), NULL, 10) > 1);
 }
 
 char *process_join_arguments(char *const *arguments)
@@ -100,11 +73,11 @@ char *process_join_arguments(char *const *arguments)
 char *process_command(pid_t pid)
 {
     gsize length = 0;
-    g_autofree char *text = read_entry(pid, "cmdline", &length);
+    g_autofree char *text = proc_read_all(pid, "cmdline", &length);
     while (text && length && !text[length - 1]) /* a program that rewrites its title pads it */
         length--;
     if (!text || !length) {
-        char *name = read_entry(pid, "comm", NULL);
+        char *name = proc_read_all(pid, "comm", NULL);
         return name ? g_strchomp(name) : g_strdup("");
     }
     g_autoptr(GPtrArray) words = g_ptr_array_new();

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "sample/decode.h"
 #include "sample/descriptors.h"
 #include "sample/process.h"
@@ -138,7 +139,7 @@ void sampler_drain(Sampler *sampler)
 /* Adds the threads that have no events yet to `opened`. A descendant that is out of reach is left out. */
 static bool attach_process(Sampler *sampler, pid_t pid, bool named, guint *opened, GError **error)
 {
-    g_autoptr(GArray) threads = process_threads(pid);
+    g_autoptr(GArray) threads = proc_threads(pid);
     const uint64_t start_ns = clock_now_ns();
     const bool known = g_hash_table_contains(sampler->followed, GINT_TO_POINTER(pid));
     const guint opened_before = *opened;
@@ -185,7 +186,7 @@ static bool open_whole_cpus(Sampler *sampler, GError **error)
     const uint64_t start_ns = clock_now_ns();
     if (descriptors_add_thread(&sampler->set, -1, error) != 0)
         return false;
-    g_autoptr(GArray) pids = process_threads(0);
+    g_autoptr(GArray) pids = proc_threads(0);
     for (guint i = 0; i < pids->len; i++)
         report_process(sampler, g_array_index(pids, pid_t, i), start_ns);
     return true;
@@ -198,7 +199,7 @@ static size_t count_threads(const SamplerConfig *config)
     g_autoptr(GArray) family = process_families((const pid_t *)config->pids->data, config->pids->len);
     size_t count = 0;
     for (guint i = 0; i < family->len; i++) {
-        g_autoptr(GArray) threads = process_threads(g_array_index(family, pid_t, i));
+        g_autoptr(GArray) threads = proc_threads(g_array_index(family, pid_t, i));
         count += threads->len;
     }
     return count;
