@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/plan.h"
+#include "collect/thinning.h"
 #include "sample/launch.h"
 
 typedef struct Job Job;
@@ -12,6 +13,7 @@ typedef struct {
     Purpose purpose;
     Profile *profile;
     LaunchConfig launch; /* how a command's streams are set up */
+    Thinning *thinning;  /* or NULL */
 } JobConfig;
 
 /* All that can fail before anything runs. */

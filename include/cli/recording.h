@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/plan.h"
+#include "collect/thinning.h"
 #include "sample/launch.h"
 
 #define FACT_UNSAMPLED "not sampled"
@@ -14,6 +15,7 @@ typedef struct {
     unsigned trial;
     int group;
     LaunchConfig launch; /* how the command's streams are set up; the recording fills in the rest */
+    Thinning *thinning;  /* or NULL */
 } RecordingConfig;
 
 /* All that can fail before a command runs: it is forked and held, and the events are open. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collect/record.h"
+#include "collect/thinning.h"
 #include "profile/profile.h"
 
 typedef struct Collector Collector;
@@ -13,6 +14,8 @@ typedef struct {
     uint64_t start_ns;
     bool live; /* the processes run on this machine now, so /proc describes them */
     bool stacks;
+    bool names_only;    /* finds no loops, and keeps no code or source */
+    Thinning *thinning; /* if the session goes over a link; otherwise NULL */
 } CollectorConfig;
 
 Collector *collector_new(const CollectorConfig *config);

@@ -1,11 +1,12 @@
 /* What a location gains after its function's name: lines, inlined frames and its loop. */
 #pragma once
 
+#include "collect/collector.h"
 #include "collect/routine.h"
 
 typedef struct Details Details;
 
-Details *details_new(Profile *profile);
+Details *details_new(const CollectorConfig *config);
 void details_free(Details *details);
 
 /* Notes a location to be refined. Cheap. */

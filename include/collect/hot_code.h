@@ -6,7 +6,8 @@
 
 typedef struct HotCode HotCode;
 
-HotCode *hot_code_new(Profile *profile);
+/* A frugal one keeps less of the code that is only warm. */
+HotCode *hot_code_new(Profile *profile, bool frugal);
 void hot_code_free(HotCode *hot);
 
 /* Says which routine a location is in, once its frames are final. */

@@ -21,5 +21,6 @@ void routine_free(Routine *routine);
 /* Empty if unreadable or huge. */
 GBytes *routine_code(const Routine *routine);
 
-/* Gives the location its lines, inlined frames and loop. Takes the profile's lock only to write them. */
+/* Gives the location its lines, inlined frames and, with a decoder, its loop.
+ * Takes the profile's lock only to write them. */
 void routine_describe(Routine *routine, Profile *profile, FlowDecoder *decoder, LocationId id);

@@ -6,12 +6,16 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
-typedef struct {
+typedef struct ImportFile {
     const char *name; /* for messages */
     const char *bytes;
     size_t length;
     atomic_size_t *bytes_done; /* for another thread to show; may be NULL */
     bool mapped;               /* from a file, read-only, so that pages can be dropped once they are read */
+    bool names_only;           /* loops, machine code and source will not be asked for */
+    /* If this is the file `data` of a folder that perf wrote, those beside it: data.0, data.1... */
+    const struct ImportFile *parts;
+    size_t part_count;
 } ImportFile;
 
 /* Adds the file as a new run. No other thread may use the profile meanwhile. */

@@ -33,7 +33,6 @@ typedef struct {
     uint64_t id;
 
     PerfEvent *event;
-    uint64_t last_count;
 } PerfCounter;
 
 typedef struct {
@@ -44,6 +43,7 @@ typedef struct {
     GHashTable *build_ids; /* path to hexadecimal */
     bool foreign;          /* from another architecture than x86-64 */
     bool has_side_files;   /* part of a folder that `perf record --threads` wrote */
+    bool only_counts;      /* from `perf stat record` */
     bool cut;
 } PerfHeader;
 

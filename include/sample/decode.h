@@ -10,6 +10,8 @@ typedef struct {
     char build_id[41];
     uint64_t data_source;           /* of a sample with PERF_SAMPLE_DATA_SRC; otherwise 0 */
     const uint64_t *counter_values; /* the PERF_SAMPLE_READ part of a sample, which is whole; or NULL */
+    const struct perf_branch_entry *branches; /* of a sample, latest first */
+    size_t branch_count;
 } DecodeScratch;
 
 /* The id that says which event a record is from, or 0. Any of the events' attributes will do, since the

@@ -84,8 +84,9 @@ int command_diff(const Options *options, GError **error)
     const TableOptions *table = &options->table;
     ReportStyle style;
     g_auto(GStrv) paths = table_check(table, &style, error) ? choose_paths(options->operands, error) : NULL;
-    g_autoptr(Profile) a = paths ? load_files((const char *[]){paths[SIDE_A], NULL}, error) : NULL;
-    g_autoptr(Profile) b = a ? load_files((const char *[]){paths[SIDE_B], NULL}, error) : NULL;
+    const LoadDetail detail = wants_screen(table) ? LOAD_ALL : load_detail_for(table->by);
+    g_autoptr(Profile) a = paths ? load_files((const char *[]){paths[SIDE_A], NULL}, detail, error) : NULL;
+    g_autoptr(Profile) b = a ? load_files((const char *[]){paths[SIDE_B], NULL}, detail, error) : NULL;
     if (!b)
         return ERROR_FAILED;
     const bool kept = !*options->operands;

@@ -53,7 +53,8 @@ static void drop_arguments(Profile *profile)
 
 static bool open_run(Opened *opened, const char *path, const Options *options, GError **error)
 {
-    opened->profile = load_files((const char *const[]){path, NULL}, error);
+    opened->profile =
+        load_files((const char *const[]){path, NULL}, options->with_source ? LOAD_ALL : LOAD_NAMES, error);
     if (!opened->profile)
         return false;
     if (!options->with_source)

@@ -63,8 +63,9 @@ static bool prepare_run(Job *job, unsigned number, GError **error)
     if (job->plan->options->cold)
         evict_caches(&job->plan->geometry);
     /* Each run is a trial of its own, since runs of one trial would add up. */
-    const RecordingConfig config = {job->plan, job->config.profile, number,
-                                    (int)(number % job->plan->group_count), job->config.launch};
+    const RecordingConfig config = {
+        job->plan,          job->config.profile, number, (int)(number % job->plan->group_count),
+        job->config.launch, job->config.thinning};
     set_current(job, recording_prepare(&config, error));
     return job->current;
 }

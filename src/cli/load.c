@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -52,36 +53,81 @@ static bool read_session(Profile *profile, const ImportFile *file, GError **erro
     return session_reader_finish(reader, error);
 }
 
-static bool load_descriptor(Profile *profile, int fd, const char *name, Progress *progress, GError **error)
+typedef struct {
+    Profile *profile;
+    Progress *progress;
+    LoadDetail detail;
+    GPtrArray *contents; /* of GBytes: those of the recording at hand */
+} Loader;
+
+static bool take_contents(const Loader *loader, int fd, ImportFile *file, GError **error)
 {
     struct stat status;
     if (fstat(fd, &status) != 0)
-        return fail_to_read(name, error);
-    if (S_ISDIR(status.st_mode))
-        return error_fail(error, "%s is a folder; name the files in it", name);
+        return fail_to_read(file->name, error);
     if (isatty(fd))
-        return error_fail(error, "%s is a terminal; name a file, or pipe one in", name);
+        return error_fail(error, "%s is a terminal; name a file, or pipe one in", file->name);
     g_autoptr(GMappedFile) mapped = status.st_size > 0 ? g_mapped_file_new_from_fd(fd, FALSE, NULL) : NULL;
-    g_autoptr(GBytes) bytes = mapped ? g_mapped_file_get_bytes(mapped) : read_pipe(fd, name, error);
+    GBytes *bytes = mapped ? g_mapped_file_get_bytes(mapped) : read_pipe(fd, file->name, error);
     if (!bytes)
         return false;
-    ImportFile file = {.name = name, .mapped = mapped != NULL};
-    file.bytes = g_bytes_get_data(bytes, &file.length);
-    file.bytes_done = progress_start_step(progress, file.length);
-    return session_recognise(file.bytes, file.length) ? read_session(profile, &file, error)
-                                                      : import_file(profile, &file, error);
+    g_ptr_array_add(loader->contents, bytes);
+    file->bytes = g_bytes_get_data(bytes, &file->length);
+    file->mapped = mapped != NULL;
+    return true;
 }
 
-static bool load_path(Profile *profile, const char *path, Progress *progress, GError **error)
+static bool open_file(const Loader *loader, const char *path, ImportFile *file, GError **error)
 {
-    if (g_str_equal(path, "-"))
-        return load_descriptor(profile, STDIN_FILENO, "standard input", progress, error);
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    const bool standard = g_str_equal(path, "-");
+    *file =
+        (ImportFile){.name = standard ? "standard input" : path, .names_only = loader->detail == LOAD_NAMES};
+    const int fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
-        return fail_to_read(path, error);
-    const bool loaded = load_descriptor(profile, fd, path, progress, error);
+        return fail_to_read(file->name, error);
+    const bool opened = take_contents(loader, fd, file, error);
     close(fd);
-    return loaded;
+    return opened;
+}
+
+static bool add_file(const Loader *loader, ImportFile *file, GError **error)
+{
+    file->bytes_done = progress_start_step(loader->progress, file->length);
+    return session_recognise(file->bytes, file->length) ? read_session(loader->profile, file, error)
+                                                        : import_file(loader->profile, file, error);
+}
+
+/* With --threads or --kcore, perf writes a folder of the files data, data.0, data.1... */
+static bool load_folder(const Loader *loader, const char *folder, GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(ImportFile));
+    for (guint i = 0;; i++) {
+        char *path = i ? g_strdup_printf("%s/data.%u", folder, i - 1) : g_strdup_printf("%s/data", folder);
+        g_ptr_array_add(paths, path);
+        if (access(path, F_OK) != 0 && errno == ENOENT)
+            break;
+        ImportFile file;
+        if (!open_file(loader, path, &file, error))
+            return false;
+        if (i == 0 || file.length > 0)
+            g_array_append_val(files, file);
+    }
+    if (files->len == 0)
+        return error_fail(error, "%s is a folder; name the files in it", folder);
+    ImportFile *first = &g_array_index(files, ImportFile, 0);
+    first->parts = first + 1;
+    first->part_count = files->len - 1;
+    return add_file(loader, first, error);
+}
+
+static bool load_path(const Loader *loader, const char *path, GError **error)
+{
+    g_ptr_array_set_size(loader->contents, 0);
+    if (!g_str_equal(path, "-") && g_file_test(path, G_FILE_TEST_IS_DIR))
+        return load_folder(loader, path, error);
+    ImportFile file;
+    return open_file(loader, path, &file, error) && add_file(loader, &file, error);
 }
 
 static void show_warnings(const Profile *profile)
@@ -95,13 +141,20 @@ static void show_warnings(const Profile *profile)
     }
 }
 
-Profile *load_files(const char *const *paths, GError **error)
+LoadDetail load_detail_for(const char *by)
+{
+    return by && strstr(by, "loop") ? LOAD_ALL : LOAD_NAMES;
+}
+
+Profile *load_files(const char *const *paths, LoadDetail detail, GError **error)
 {
     g_autoptr(Profile) profile = profile_new();
     Progress *progress = progress_new("reading", g_strv_length((char **)paths));
+    g_autoptr(GPtrArray) contents = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    const Loader loader = {profile, progress, detail, contents};
     bool loaded = true;
     for (; loaded && *paths; paths++)
-        loaded = load_path(profile, *paths, progress, error);
+        loaded = load_path(&loader, *paths, error);
     progress_free(progress);
     if (!loaded)
         return NULL;

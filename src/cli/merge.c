@@ -14,7 +14,8 @@ int command_merge(const Options *options, GError **error)
         return ERROR_USAGE;
     }
     g_autofree char *path = unattended_expand_name(options->output, getpid(), error);
-    g_autoptr(Profile) profile = path ? load_files((const char *const *)options->operands, error) : NULL;
+    g_autoptr(Profile) profile =
+        path ? load_files((const char *const *)options->operands, LOAD_ALL, error) : NULL;
     if (!profile)
         return ERROR_FAILED;
     Progress *progress = progress_new("writing", 0);

@@ -8,7 +8,7 @@ int command_open(const Options *options, GError **error)
 {
     if (!ui_available())
         return command_report(options, error);
-    g_autoptr(Profile) profile = load_files((const char *const *)options->operands, error);
+    g_autoptr(Profile) profile = load_files((const char *const *)options->operands, LOAD_ALL, error);
     if (!profile)
         return ERROR_FAILED;
     UiConfig config = viewing_config(&options->table, profile, options->operands[0]);

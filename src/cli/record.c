@@ -29,8 +29,8 @@ int command_record(const Options *options, GError **error)
         return error_set(error, ERROR_USAGE, "a session is binary; redirect standard output, or name a file");
     unattended_hold_signals();
     g_autoptr(Profile) profile = profile_new();
-    g_autoptr(Job) job =
-        job_prepare(&(JobConfig){options, PURPOSE_RECORD, profile, {.output_to_error = streaming}}, error);
+    g_autoptr(Job) job = job_prepare(
+        &(JobConfig){options, PURPOSE_RECORD, profile, {.output_to_error = streaming}, NULL}, error);
     g_autofree char *path = job ? unattended_expand_name(pattern, job_pid(job), error) : NULL;
     if (!path)
         return ERROR_FAILED;

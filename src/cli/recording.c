@@ -207,6 +207,7 @@ static void prepare_collector(Recording *recording)
         .start_ns = recording->start_ns,
         .live = true,
         .stacks = recording->plan->stacks,
+        .thinning = recording->config.thinning,
     });
 }
 

@@ -31,7 +31,8 @@ int command_report(const Options *options, GError **error)
     ReportStyle style;
     if (!table_check(&options->table, &style, error))
         return ERROR_USAGE;
-    g_autoptr(Profile) profile = load_files((const char *const *)options->operands, error);
+    g_autoptr(Profile) profile =
+        load_files((const char *const *)options->operands, load_detail_for(options->table.by), error);
     g_autoptr(Query) query =
         profile ? query_new(profile, NULL, (const char *const *)options->table.metrics, error) : NULL;
     g_autoptr(Comparison) comparison = query ? comparison_new(NULL, query) : NULL;

@@ -7,13 +7,20 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "cli/commands.h"
 #include "cli/job.h"
 #include "cli/saver.h"
 #include "cli/wire.h"
 
+enum {
+    /* What cannot be thinned, such as the last piece, comes on top, and all is to stay under 50 KB/s. */
+    SESSION_BYTES_PER_SECOND = 36000
+};
+
 typedef struct {
-    int from, to; /* the link */
+    Thinning *thinning; /* NULL if the user has chosen how often to sample */
+    int from, to;       /* the link */
     GMutex sending;
     int input, output, session; /* this end of each pipe */
     GString *pending_input;
@@ -32,6 +39,8 @@ static ssize_t forward(Server *server, int fd, WireKind kind)
     const ssize_t length = read(fd, bytes, sizeof bytes);
     if (length > 0)
         send_frame(server, kind, bytes, (size_t)length);
+    if (length > 0 && kind == WIRE_SESSION && server->thinning)
+        thinning_note_sent(server->thinning, (size_t)length, clock_now_ns());
     return length;
 }
 
@@ -117,7 +126,9 @@ static bool record(Server *server, const Options *options, Purpose purpose, int 
         return error_fail(error, "cannot make a pipe: %s; raise ulimit -n", g_strerror(errno));
     server->session = ends[0];
     g_autoptr(Profile) profile = profile_new();
-    g_autoptr(Job) job = job_prepare(&(JobConfig){options, purpose, profile, {0}}, error);
+    if (purpose == PURPOSE_RECORD && !options->record.frequency && !options->record.sample_after)
+        server->thinning = thinning_new(SESSION_BYTES_PER_SECOND, clock_now_ns());
+    g_autoptr(Job) job = job_prepare(&(JobConfig){options, purpose, profile, {0}, server->thinning}, error);
     if (!job || !job_begin(job, error))
         return false;
     send_frame(server, WIRE_BEGUN, job_target(job), strlen(job_target(job)));
@@ -165,6 +176,7 @@ int command_serve(G_GNUC_UNUSED const Options *options, GError **error)
     int status = 0;
     if (!answer_request(&server, request, &status, &failure))
         status = failure->domain == HOTMISS_ERROR ? failure->code : ERROR_FAILED;
+    g_clear_pointer(&server.thinning, thinning_free);
     g_autoptr(GString) verdict =
         g_string_prepend_c(g_string_new(failure ? failure->message : ""), (char)status);
     send_frame(&server, WIRE_DONE, verdict->str, verdict->len);

@@ -51,7 +51,7 @@ int stat_print(const Options *options, Purpose purpose, GError **error)
         return ERROR_USAGE;
     unattended_hold_signals();
     g_autoptr(Profile) profile = profile_new();
-    g_autoptr(Job) job = job_prepare(&(JobConfig){options, purpose, profile, {0}}, error);
+    g_autoptr(Job) job = job_prepare(&(JobConfig){options, purpose, profile, {0}, NULL}, error);
     if (!job || !choose_stream(options, job, &style, error))
         return ERROR_FAILED;
     Saver *saver = table.summary ? NULL : keep(profile, job);

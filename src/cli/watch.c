@@ -71,7 +71,7 @@ static bool start(Watch *watch, const Options *options, GError **error)
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
     const LaunchConfig launch = {.terminal = watch->terminal.master >= 0 ? &watch->terminal : NULL};
-    watch->job = job_prepare(&(JobConfig){options, PURPOSE_WATCH, watch->profile, launch}, error);
+    watch->job = job_prepare(&(JobConfig){options, PURPOSE_WATCH, watch->profile, launch, NULL}, error);
     const bool started = watch->job && job_begin(watch->job, error);
     if (started)
         start_keeping(watch);
@@ -114,7 +114,7 @@ int command_watch(const Options *options, GError **error)
                    : stat_print(options, PURPOSE_RECORD, error);
     const char *baseline_path = options->record.baseline;
     g_autoptr(Profile) baseline =
-        baseline_path ? load_files((const char *[]){baseline_path, NULL}, error) : NULL;
+        baseline_path ? load_files((const char *[]){baseline_path, NULL}, LOAD_ALL, error) : NULL;
     g_autoptr(Profile) profile = profile_new();
     UiConfig config = viewing_config(&options->table, profile, NULL);
     config.baseline = baseline;

@@ -20,6 +20,7 @@ struct Collector {
     Details *details;
     Rights rights;
     uint64_t renamed_ns;
+    bool thinned;
     /* Of the record that is being added: */
     ProcessThread *thread;
     TaskId task;
@@ -34,7 +35,7 @@ Collector *collector_new(const CollectorConfig *config)
     collector->processes = processes_new(config->live, collector->images);
     collector->tasks = tasks_new(config->profile);
     collector->stacks = stacks_new(collector, collector->tasks);
-    collector->details = details_new(config->profile);
+    collector->details = details_new(config);
     return collector;
 }
 
@@ -225,8 +226,24 @@ static void count_loss(Collector *collector, const Record *record)
     profile_unlock(profile);
 }
 
+static const Record *thin(Collector *collector, const Record *record)
+{
+    const CollectorConfig *config = &collector->config;
+    const Record *kept = thinning_apply(config->thinning, record);
+    if (kept != record && !collector->thinned) {
+        collector->thinned = true;
+        profile_lock(config->profile);
+        profile_set_fact(config->profile, config->run, "thinned",
+                         "at times one sample stands for several, to spare the link; -F keeps them all");
+        profile_unlock(config->profile);
+    }
+    return kept;
+}
+
 void collector_add(Collector *collector, const Record *record)
 {
+    if (collector->config.thinning && !(record = thin(collector, record)))
+        return;
     switch (record->kind) {
     case RECORD_SAMPLE:
         collector->thread = processes_thread(collector->processes, record);

@@ -43,7 +43,7 @@ struct Details {
     GArray *generated;      /* of GeneratedPlace, yet to be refined */
     RowSet routines;
     GPtrArray *all_routines;
-    FlowDecoder *decoder;
+    FlowDecoder *decoder; /* NULL if only names are wanted */
     HotCode *hot;
     uint64_t keep_next_ns;
     GThreadPool *reader, *downloader;
@@ -74,17 +74,17 @@ static void backlog_free(gpointer data)
     g_free(backlog);
 }
 
-Details *details_new(Profile *profile)
+Details *details_new(const CollectorConfig *config)
 {
     Details *details = g_new0(Details, 1);
-    details->profile = profile;
+    details->profile = config->profile;
     details->backlogs = g_ptr_array_new_with_free_func(backlog_free);
     details->backlog_of = g_hash_table_new(NULL, NULL);
     row_set_init(&details->routines, sizeof(KnownRoutine), offsetof(KnownRoutine, routine));
     details->all_routines = g_ptr_array_new_with_free_func((GDestroyNotify)routine_free);
     details->generated = g_array_new(FALSE, FALSE, sizeof(GeneratedPlace));
-    details->decoder = flow_decoder_new();
-    details->hot = hot_code_new(profile);
+    details->decoder = config->names_only ? NULL : flow_decoder_new();
+    details->hot = hot_code_new(config->profile, config->thinning != NULL);
     details->read = g_async_queue_new();
     return details;
 }
@@ -98,7 +98,7 @@ void details_free(Details *details)
         g_thread_pool_free(details->downloader, FALSE, TRUE);
     g_async_queue_unref(details->read);
     hot_code_free(details->hot);
-    flow_decoder_free(details->decoder);
+    g_clear_pointer(&details->decoder, flow_decoder_free);
     g_array_unref(details->generated);
     g_ptr_array_unref(details->all_routines);
     row_set_deinit(&details->routines);
@@ -238,5 +238,6 @@ void details_finish(Details *details)
     }
     details->keep_next_ns = UINT64_MAX;
     details_refine(details, UINT64_MAX);
-    hot_code_keep(details->hot, true);
+    if (details->decoder)
+        hot_code_keep(details->hot, true);
 }

@@ -9,6 +9,7 @@
 
 enum {
     WARM_CODE_BYTES = 128 << 10,
+    FRUGAL_WARM_CODE_BYTES = 16 << 10,
     WARM_CODE_BYTES_PER_MS = 8,
     TELLING_ROWS = 4, /* fewer are chance, while the run goes on */
     MOST_FILE_BYTES = 16 << 20,
@@ -37,13 +38,14 @@ struct HotCode {
     uint64_t coarsenings;
     RowSet tallies;
     RowSet files_tried; /* of the keys of SourceFile */
-    size_t kept_bytes, code_bytes;
+    size_t kept_bytes, code_bytes, first_budget;
 };
 
-HotCode *hot_code_new(Profile *profile)
+HotCode *hot_code_new(Profile *profile, bool frugal)
 {
     HotCode *hot = g_new0(HotCode, 1);
     hot->profile = profile;
+    hot->first_budget = frugal ? FRUGAL_WARM_CODE_BYTES : WARM_CODE_BYTES;
     hot->routines = g_ptr_array_new();
     hot->observations_seen = hot->window_counts_seen = 1;
     row_set_init(&hot->tallies, sizeof(Tally), offsetof(Tally, value));
@@ -208,7 +210,7 @@ void hot_code_keep(HotCode *hot, bool last)
 {
     count_news(hot);
     g_autoptr(GArray) candidates = find_candidates(hot, last ? 1 : TELLING_ROWS);
-    const size_t budget = WARM_CODE_BYTES + (size_t)WARM_CODE_BYTES_PER_MS * hot->latest_ms;
+    const size_t budget = hot->first_budget + (size_t)WARM_CODE_BYTES_PER_MS * hot->latest_ms;
     for (guint i = 0; i < candidates->len && hot->kept_bytes < MOST_KEPT_BYTES; i++) {
         const Candidate *candidate = &g_array_index(candidates, Candidate, i);
         Routine *routine = candidate->routine;

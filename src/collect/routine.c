@@ -130,13 +130,14 @@ void routine_describe(Routine *routine, Profile *profile, FlowDecoder *decoder, 
     profile_lock(profile);
     Location location = *profile_location(profile, id);
     profile_unlock(profile);
-    if (!routine->nest) {
+    if (decoder && !routine->nest) {
         g_autoptr(GBytes) code = routine_code(routine);
         routine->nest =
             loop_nest_new(decoder, g_bytes_get_data(code, NULL), g_bytes_get_size(code), routine->start);
         routine->loops = g_new0(LoopId, routine->nest->loops->len);
     }
-    location.loop = loop_row(routine, profile, loop_nest_find(routine->nest, location.address));
+    if (decoder)
+        location.loop = loop_row(routine, profile, loop_nest_find(routine->nest, location.address));
     Place place;
     find_place(routine, location.address, &place);
 

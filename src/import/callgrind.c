@@ -46,7 +46,7 @@ static bool recognise(const ImportFile *start)
 {
     g_auto(Lines) lines = lines_of(start);
     for (const char *line; (line = lines_next(&lines));)
-        if (g_str_has_prefix(line, "events: ") && !strchr(line, ';'))
+        if (g_str_has_prefix(line, "events:") && !strchr(line, ';'))
             return true;
     return false;
 }
@@ -111,6 +111,24 @@ static LocationId current_location(Parser *parser)
     return profile_put_location(parser->profile, &location);
 }
 
+/* Profilers of PHP and Python have a column for memory, which a function may give back. */
+static char *leave_out_column(const Parser *parser, guint column, char *text)
+{
+    int *target = &g_array_index(parser->targets, int, column);
+    if (*target >= 0) {
+        Profile *profile = parser->profile;
+        Event event = *profile_event(profile, g_array_index(parser->events, EventId, *target));
+        event.internal = true;
+        profile_put_event(profile, &event);
+        g_autofree char *caveat =
+            g_strdup_printf("%s: left out %s, which has negative costs", parser->lines->file->name,
+                            profile_string(profile, event.name));
+        profile_set_fact(profile, parser->run, FACT_CAVEAT, caveat);
+    }
+    *target = -1;
+    return skip_space(text + strcspn(text, " \t"));
+}
+
 static bool read_costs(Parser *parser, char *text, GError **error)
 {
     if (!parser->graph)
@@ -123,10 +141,12 @@ static bool read_costs(Parser *parser, char *text, GError **error)
         uint64_t cost = 0;
         if (*text == '.' || (*text == '-' && g_ascii_isdigit(text[1]) && parser->in_call))
             text = skip_space(text + strcspn(text, " \t"));
-        else if (*text == '-')
+        else if (*text == '-' && column == 0)
             return lines_fail(parser->lines, error,
                               "a cost is negative; to compare two runs, give both to "
                               "'hotmiss diff'");
+        else if (*text == '-' && g_ascii_isdigit(text[1]))
+            text = leave_out_column(parser, column, text);
         else if (!take_number(&text, &cost))
             return lines_fail(parser->lines, error, "'%.40s' is no cost", text);
         parser->column_totals[column] += parser->in_call ? 0 : cost;
@@ -225,7 +245,9 @@ static bool add_column(Parser *parser, const char *column, GError **error)
         return lines_fail(parser->lines, error, "there are more than %d events, which is the limit",
                           PROFILE_MAX_EVENTS);
     if (name) {
-        const Event details = {.source = parser->sums ? SOURCE_MODELLED : SOURCE_IMPORTED};
+        Event details = {.source = parser->sums ? SOURCE_MODELLED : SOURCE_IMPORTED};
+        const EventId known = profile_event_named(parser->profile, name, details.source);
+        details.internal = profile_event(parser->profile, known)->internal; /* left out, it stays so */
         const EventId event = import_add_event(parser->profile, parser->run, name, details, error);
         if (!event)
             return false;

@@ -1,6 +1,7 @@
 /* Folded stacks: a line for each stack, with its frames from the root between semicolons, then a count. */
 #include "import/importer.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -18,14 +19,26 @@ typedef struct {
     StackId stack;
 } KeptFrame;
 
+/* Digits, perhaps with a fraction and with an exponent, as awk and Go write large numbers. */
+static bool is_count(const char *text)
+{
+    const char *at = text + strspn(text, G_CSET_DIGITS);
+    if (at == text)
+        return false;
+    if (*at == '.')
+        at += 1 + strspn(at + 1, G_CSET_DIGITS);
+    if (g_ascii_tolower(*at) == 'e' && (at[1] == '+' || at[1] == '-') && at[2])
+        at += 2 + strspn(at + 2, G_CSET_DIGITS);
+    return !*at;
+}
+
 /* Cuts the count off the line and returns it, or NULL if there is none. */
 static const char *cut_count(char *line)
 {
     char *count = line + strlen(line);
-    while (count > line && (g_ascii_isdigit(count[-1]) || count[-1] == '.'))
+    while (count > line && !g_ascii_isspace(count[-1]))
         count--;
-    if (!g_ascii_isdigit(*count) || strchr(count, '.') != strrchr(count, '.') ||
-        (count > line && !g_ascii_isspace(count[-1])))
+    if (!is_count(count))
         return NULL;
     for (char *end = count; end > line && g_ascii_isspace(end[-1]);)
         *--end = '\0';
@@ -88,8 +101,13 @@ static StackId add_stack(Folded *folded, char *text)
 static uint64_t read_count(Folded *folded, const char *text)
 {
     char *end;
-    const uint64_t whole = g_ascii_strtoull(text, &end, 10);
-    const double fraction = *end ? g_ascii_strtod(end, NULL) : 0;
+    uint64_t whole = g_ascii_strtoull(text, &end, 10);
+    double fraction = 0;
+    if (*end) {
+        double rounded_down;
+        fraction = modf(g_ascii_strtod(text, NULL), &rounded_down);
+        whole = rounded_down < 0x1p64 ? (uint64_t)rounded_down : UINT64_MAX;
+    }
     folded->rounded |= fraction > 0;
     folded->fraction += fraction;
     const bool carry = folded->fraction >= 0.5 && whole < UINT64_MAX;

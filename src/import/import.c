@@ -24,11 +24,15 @@ bool import_file(Profile *profile, const ImportFile *file, GError **error)
     }
     if (text.length == 0)
         return error_fail(error, "%s is empty", file->name);
-    const ImportFile start = {file->name, text.bytes, MIN(text.length, RECOGNISED_BYTES), NULL, false};
+    const ImportFile start = {
+        .name = file->name, .bytes = text.bytes, .length = MIN(text.length, RECOGNISED_BYTES)};
     const bool binary = memchr(start.bytes, '\0', start.length);
     for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
         if (importers[i]->binary == binary && importers[i]->recognise(&start))
             return importers[i]->import(profile, &text, error);
+    if (starts_with(file, "\x1f\x8b"))
+        return error_fail(error, "%s is compressed; pipe it in from zcat, and name '-' as the file",
+                          file->name);
     return error_fail(error,
                       "%s is not a recording; hotmiss opens its sessions, perf.data and, as UTF-8 text, "
                       "Cachegrind and Callgrind files, folded stacks and VTune's hw-events CSV",

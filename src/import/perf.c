@@ -15,13 +15,19 @@ enum {
     UNPACKED_BYTES = 1 << 18, /* room for several records of the largest size */
     MAX_EXPANSION = 4096,
     LEAST_RECORD_WEIGHT = 1024, /* towards that, for what a small record becomes in memory */
+    STEP_BYTES = 1 << 17,       /* of one file, before another gets its turn; more than any record */
     DROPPED_BYTES = 32 << 20,   /* a multiple of the page size */
 };
 
+/* The records of one file. */
 typedef struct {
     const ImportFile *file;
-    PerfHeader header;
+    PerfHeader *header;
     PerfFeed *feed;
+    ByteReader rest;
+    bool alone; /* or else one of a folder's files, whose rounds say nothing of the others */
+    bool ended;
+    uint64_t last_ns;
     ZSTD_DCtx *decompressor;
     ZSTD_outBuffer unpacked;
     uint64_t weight; /* of all unpacked records */
@@ -43,6 +49,10 @@ static bool unpack(Stream *stream, ByteReader packed)
 {
     ZSTD_inBuffer input = {packed.at, bytes_left(&packed), 0};
     ZSTD_outBuffer *output = &stream->unpacked;
+    if (!stream->decompressor) {
+        stream->decompressor = ZSTD_createDCtx();
+        *output = (ZSTD_outBuffer){g_malloc(UNPACKED_BYTES), UNPACKED_BYTES, 0};
+    }
     for (bool full = false; input.pos < input.size || full;) {
         const size_t result = ZSTD_decompressStream(stream->decompressor, output, &input);
         if (ZSTD_isError(result))
@@ -76,10 +86,11 @@ static bool read_tool_record(Stream *stream, const struct perf_event_header *rec
         stream->has_trace = true;
         break;
     case TOOL_RECORD_FINISHED_ROUND:
-        perf_feed_end_round(stream->feed);
+        if (stream->alone)
+            perf_feed_end_round(stream->feed);
         break;
     default:
-        perf_header_add_record(&stream->header, record->type, record->misc, body);
+        perf_header_add_record(stream->header, record->type, record->misc, body);
     }
     return true;
 }
@@ -114,65 +125,108 @@ static bool read_records(Stream *stream, ByteReader *records, bool unpacked)
             stream->weight += MAX(record.size, LEAST_RECORD_WEIGHT);
         else
             advance_to(stream, start);
-        if (record.type < TOOL_RECORD_ATTR)
-            perf_feed_add(stream->feed, start, record.size, !unpacked);
-        else if (!read_tool_record(stream, &record, (ByteReader){start + sizeof record, records->at, false},
-                                   records))
+        if (record.type < TOOL_RECORD_ATTR) {
+            const uint64_t time_ns = perf_feed_add(stream->feed, start, record.size, !unpacked);
+            stream->last_ns = MAX(stream->last_ns, time_ns);
+        } else if (!read_tool_record(stream, &record, (ByteReader){start + sizeof record, records->at, false},
+                                     records)) {
             return false;
+        }
     }
     return true;
 }
 
-static void note_gaps(const Stream *stream, const ByteReader *rest, uint64_t unreadable)
+/* Each part is one thread's records in order, so the one that is furthest behind goes on. */
+static void read_in_turns(Stream *streams, size_t count)
 {
+    for (;;) {
+        Stream *behind = NULL;
+        for (Stream *stream = streams; stream < streams + count; stream++)
+            if (!stream->ended && (!behind || stream->last_ns < behind->last_ns))
+                behind = stream;
+        if (!behind)
+            return;
+        perf_feed_reach(behind->feed, behind->last_ns);
+        const uint8_t *start = behind->rest.at;
+        ByteReader step = {start, start + MIN(STEP_BYTES, bytes_left(&behind->rest)), false};
+        behind->ended = !read_records(behind, &step, false) || step.at == start;
+        behind->rest.at = step.at;
+    }
+}
+
+static void note_gaps(const Stream *stream, uint64_t unreadable)
+{
+    const PerfHeader *header = stream->header;
     const char *name = stream->file->name;
-    const size_t offset = (size_t)((const char *)rest->at - stream->file->bytes);
+    const size_t offset = (size_t)((const char *)stream->rest.at - stream->file->bytes);
     g_autofree char *damage = NULL;
     if (stream->damage)
         damage = g_strdup_printf("%s is damaged at byte %zu (%s)", name, offset, stream->damage->message);
-    else if (stream->header.cut || rest->overrun || bytes_left(rest) > 0)
+    else if (header->cut || stream->rest.overrun || bytes_left(&stream->rest) > 0)
         damage = g_strdup_printf("%s is cut short", name);
     else if (unreadable > 0)
         damage = g_strdup_printf("%s has %" PRIu64 " samples that are damaged", name, unreadable);
     if (damage)
-        profile_set_fact(stream->header.profile, stream->header.run, FACT_DAMAGE, damage);
+        profile_set_fact(header->profile, header->run, FACT_DAMAGE, damage);
     if (stream->has_trace) {
         g_autofree char *caveat = g_strdup_printf(
             "%s: left out its processor trace; 'perf inject --itrace' turns that into samples", name);
-        profile_set_fact(stream->header.profile, stream->header.run, FACT_CAVEAT, caveat);
+        profile_set_fact(header->profile, header->run, FACT_CAVEAT, caveat);
     }
 }
 
-static bool read_file(Stream *stream, GError **error)
+static ByteReader whole_file(const ImportFile *file)
 {
-    const ImportFile *file = stream->file;
+    return (ByteReader){(const uint8_t *)file->bytes, (const uint8_t *)file->bytes + file->length, false};
+}
+
+static void read_streams(PerfHeader *header, const ImportFile *file, ByteReader records)
+{
+    PerfFeed *feed = perf_feed_new(header, file->names_only);
+    const size_t count = 1 + file->part_count;
+    g_autofree Stream *streams = g_new(Stream, count);
+    for (size_t i = 0; i < count; i++)
+        streams[i] = (Stream){.file = i ? &file->parts[i - 1] : file,
+                              .header = header,
+                              .feed = feed,
+                              .rest = i ? whole_file(&file->parts[i - 1]) : records,
+                              .alone = count == 1};
+    read_records(streams, &streams->rest, false);
+    read_in_turns(streams + 1, file->part_count);
+    const uint64_t unreadable = perf_feed_finish(feed);
+    for (size_t i = count; i-- > 0;) {
+        note_gaps(&streams[i], unreadable);
+        ZSTD_freeDCtx(streams[i].decompressor);
+        g_free(streams[i].unpacked.dst);
+        g_clear_error(&streams[i].damage);
+    }
+}
+
+static bool read_file(PerfHeader *header, const ImportFile *file, GError **error)
+{
     if (memcmp(file->bytes, SWAPPED_MAGIC, MAGIC_BYTES) == 0)
         return error_fail(error, "it is from a big-endian machine; turn it into folded stacks with perf");
-    ByteReader records = {(const uint8_t *)file->bytes, (const uint8_t *)file->bytes + file->length, false};
-    if (!perf_header_read(&stream->header, &records, error))
+    ByteReader records = whole_file(file);
+    if (!perf_header_read(header, &records, error))
         return false;
-    if (stream->header.has_side_files)
-        return error_fail(error, "it is one part of a recording with --threads; record without that option");
-    stream->feed = perf_feed_new(&stream->header);
-    read_records(stream, &records, false);
-    note_gaps(stream, &records, perf_feed_finish(stream->feed));
-    if (profile_end(stream->header.profile, TABLE_EVENTS) > PROFILE_MAX_EVENTS)
+    if (header->has_side_files && !file->parts)
+        return error_fail(error, "it is one part of a recording; name the folder that holds it");
+    read_streams(header, file, records);
+    if (header->only_counts)
+        return error_fail(error, "it holds the totals of 'perf stat' and no samples; use 'perf stat report'");
+    if (profile_end(header->profile, TABLE_EVENTS) > PROFILE_MAX_EVENTS)
         return error_fail(error, "there are more than %d events, which is the limit", PROFILE_MAX_EVENTS);
-    return stream->header.events->len > 0 || error_fail(error, "it ends before it names any event");
+    return header->events->len > 0 || error_fail(error, "it ends before it names any event");
 }
 
 static bool import(Profile *profile, const ImportFile *file, GError **error)
 {
-    g_autofree void *unpacked = g_malloc(UNPACKED_BYTES);
-    Stream stream = {
-        .file = file, .decompressor = ZSTD_createDCtx(), .unpacked = {unpacked, UNPACKED_BYTES, 0}};
-    perf_header_init(&stream.header, profile, import_add_run(profile, "perf"));
-    const bool imported = read_file(&stream, error);
+    PerfHeader header;
+    perf_header_init(&header, profile, import_add_run(profile, "perf"));
+    const bool imported = read_file(&header, file, error);
     if (!imported)
         g_prefix_error(error, "cannot read the perf recording %s: ", file->name);
-    perf_header_deinit(&stream.header);
-    ZSTD_freeDCtx(stream.decompressor);
-    g_clear_error(&stream.damage);
+    perf_header_deinit(&header);
     return imported;
 }
 

@@ -18,20 +18,35 @@ typedef struct {
     bool copied;
 } Waiting;
 
+/* What a counter had counted at its last sample. One that is inherited counts for each thread. */
+typedef struct {
+    uint64_t id, tid;
+
+    uint64_t count;
+} LastCount;
+
 struct PerfFeed {
     PerfHeader *header;
+    bool names_only;
     Collector *collector; /* made when the first time is known */
     GArray *waiting;
+    bool unordered;
+    RowSet last_counts;
+    GArray *chain; /* of uint64_t: one that is made from branch records */
     size_t left_waiting, copied_bytes;
     guint named_events;
     uint64_t first_ns, last_ns, last_round_ns;
     uint64_t unreadable;
 };
 
-PerfFeed *perf_feed_new(PerfHeader *header)
+PerfFeed *perf_feed_new(PerfHeader *header, bool names_only)
 {
     PerfFeed *feed = g_new(PerfFeed, 1);
-    *feed = (PerfFeed){.header = header, .waiting = g_array_new(FALSE, FALSE, sizeof(Waiting))};
+    *feed = (PerfFeed){.header = header,
+                       .names_only = names_only,
+                       .waiting = g_array_new(FALSE, FALSE, sizeof(Waiting)),
+                       .chain = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+    row_set_init(&feed->last_counts, sizeof(LastCount), offsetof(LastCount, count));
     return feed;
 }
 
@@ -66,14 +81,35 @@ static void add_counter_samples(PerfFeed *feed, Record *record, uint64_t format,
     const uint64_t members = group ? values[0] : 1;
     values += group ? 1 + times : 0;
     for (uint64_t i = 0; i < members; i++, values += format & PERF_FORMAT_LOST ? 3 : 2) {
-        PerfCounter *counter = perf_header_counter(feed->header, values[group ? 1 : 1 + times]);
-        if (!counter || !counter->event->event || values[0] <= counter->last_count)
+        const PerfCounter *counter = perf_header_counter(feed->header, values[group ? 1 : 1 + times]);
+        if (!counter || !counter->event->event)
+            continue;
+        const LastCount key = {counter->id, counter->event->attr.inherit ? (uint32_t)record->tid : 0, 0};
+        LastCount *last = row_set_at(&feed->last_counts, row_set_add(&feed->last_counts, &key));
+        if (values[0] <= last->count)
             continue;
         record->sample.event = counter->event->event;
-        record->sample.period = values[0] - counter->last_count;
-        counter->last_count = values[0];
+        record->sample.period = values[0] - last->count;
+        last->count = values[0];
         collector_add(feed->collector, record);
     }
+}
+
+/* With `--call-graph lbr`, the CPU's record of calls takes the place of the chain's part in user mode. */
+static void take_branch_stack(PerfFeed *feed, SampleRecord *sample, const DecodeScratch *scratch)
+{
+    guint in_kernel = 0;
+    while (in_kernel < sample->chain_length && sample->chain[in_kernel] != (uint64_t)PERF_CONTEXT_USER)
+        in_kernel++;
+    GArray *chain = g_array_append_vals(g_array_set_size(feed->chain, 0), sample->chain, in_kernel);
+    const uint64_t innermost =
+        in_kernel + 1 < sample->chain_length ? sample->chain[in_kernel + 1] : scratch->branches[0].to;
+    g_array_append_vals(chain, (uint64_t[]){(uint64_t)PERF_CONTEXT_USER, innermost}, 2);
+    for (size_t i = 0; i < scratch->branch_count;
+         i++) /* as return addresses, which lie past a call's start */
+        g_array_append_vals(chain, &(uint64_t){scratch->branches[i].from + 1}, 1);
+    sample->chain = (const void *)chain->data;
+    sample->chain_length = chain->len;
 }
 
 static void hand_over(PerfFeed *feed, const Waiting *waiting)
@@ -92,6 +128,8 @@ static void hand_over(PerfFeed *feed, const Waiting *waiting)
     if (record.kind == RECORD_SAMPLE) {
         record.sample.event = event->event;
         record.sample.user.present &= !header->foreign;
+        if (scratch.branch_count > 0 && event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+            take_branch_stack(feed, &record.sample, &scratch);
         if (scratch.counter_values && event->attr.read_format & PERF_FORMAT_ID) {
             add_counter_samples(feed, &record, event->attr.read_format, scratch.counter_values);
             return;
@@ -114,8 +152,11 @@ static void hand_over_until(PerfFeed *feed, uint64_t time_ns)
         feed->collector = collector_new(&(CollectorConfig){.profile = feed->header->profile,
                                                            .run = feed->header->run,
                                                            .start_ns = feed->first_ns,
-                                                           .stacks = true});
-    g_array_sort(feed->waiting, earlier_first); /* stable */
+                                                           .stacks = true,
+                                                           .names_only = feed->names_only});
+    if (feed->unordered)
+        g_array_sort(feed->waiting, earlier_first); /* stable */
+    feed->unordered = false;
     guint done = 0;
     for (; done < feed->waiting->len; done++) {
         const Waiting *waiting = &g_array_index(feed->waiting, Waiting, done);
@@ -153,32 +194,45 @@ static bool examine(PerfFeed *feed, Waiting *waiting)
         feed->first_ns = feed->first_ns ? MIN(feed->first_ns, waiting->time_ns) : waiting->time_ns;
     if (sample)
         feed->last_ns = MAX(feed->last_ns, waiting->time_ns);
+    /* perf ends with a sum of the losses that the kernel has already told of. */
+    if (waiting->record->type == PERF_RECORD_LOST_SAMPLES && !waiting->time_ns &&
+        event->attr.read_format & PERF_FORMAT_LOST)
+        return false;
     /* The forks that perf makes up for processes that were already running pass nothing on. */
     return record.kind != RECORD_FORK || !(waiting->record->misc & PERF_RECORD_MISC_FORK_EXEC);
 }
 
-void perf_feed_add(PerfFeed *feed, const uint8_t *record, size_t size, bool lasting)
+uint64_t perf_feed_add(PerfFeed *feed, const uint8_t *record, size_t size, bool lasting)
 {
     const bool copied = !lasting || (uintptr_t)record % sizeof(uint64_t) != 0;
     void *copy = copied ? g_memdup2(record, size) : NULL;
     Waiting waiting = {.record = copied ? copy : (const void *)record, .copied = copied};
     if (!examine(feed, &waiting)) {
         g_free(copy);
-        return;
+        return 0;
     }
+    const guint before = feed->waiting->len;
+    feed->unordered |=
+        before > 0 && g_array_index(feed->waiting, Waiting, before - 1).time_ns > waiting.time_ns;
     g_array_append_val(feed->waiting, waiting);
     feed->copied_bytes += copied ? size + COPY_OVERHEAD : 0;
     if (feed->copied_bytes > MOST_COPIED_BYTES)
         hand_over_until(feed, UINT64_MAX);
+    return waiting.time_ns;
+}
+
+void perf_feed_reach(PerfFeed *feed, uint64_t time_ns)
+{
+    /* Records from far ahead must not be sorted again at every step. */
+    if (time_ns && feed->waiting->len > feed->left_waiting * 3 / 2) {
+        hand_over_until(feed, time_ns);
+        feed->left_waiting = feed->waiting->len;
+    }
 }
 
 void perf_feed_end_round(PerfFeed *feed)
 {
-    /* Records from far ahead must not be sorted again in every round. */
-    if (feed->last_round_ns && feed->waiting->len > feed->left_waiting * 3 / 2) {
-        hand_over_until(feed, feed->last_round_ns);
-        feed->left_waiting = feed->waiting->len;
-    }
+    perf_feed_reach(feed, feed->last_round_ns);
     feed->last_round_ns = feed->last_ns;
 }
 
@@ -191,6 +245,8 @@ uint64_t perf_feed_finish(PerfFeed *feed)
     run.duration_ns = feed->last_ns - feed->first_ns;
     profile_put_run(feed->header->profile, &run);
     const uint64_t unreadable = feed->unreadable;
+    row_set_deinit(&feed->last_counts);
+    g_array_unref(feed->chain);
     g_array_unref(feed->waiting);
     g_free(feed);
     return unreadable;

@@ -21,6 +21,7 @@ enum {
     FEATURE_CPUID = 9,
     FEATURE_CMDLINE = 11,
     FEATURE_EVENT_DESC = 12,
+    FEATURE_STAT = 19,
     FEATURE_DIR_FORMAT = 24,
 };
 
@@ -71,7 +72,7 @@ static void add_event(PerfHeader *header, ByteReader attr, ByteReader ids)
     memcpy(&event->attr, attr.at, MIN(bytes_left(&attr), sizeof event->attr));
     g_ptr_array_add(header->events, event);
     while (bytes_left(&ids) >= sizeof(uint64_t))
-        row_set_add(&header->counters, &(PerfCounter){bytes_number(&ids, 8), event, 0});
+        row_set_add(&header->counters, &(PerfCounter){bytes_number(&ids, 8), event});
 }
 
 static void name_event(PerfEvent *event, const char *name)
@@ -174,6 +175,8 @@ static void read_feature(PerfHeader *header, uint64_t feature, ByteReader body)
     } else if (feature == FEATURE_ARCH) {
         g_autofree char *architecture = take_string(&body);
         header->foreign = !g_str_equal(architecture, "x86_64");
+    } else if (feature == FEATURE_STAT) {
+        header->only_counts = true;
     } else if (feature == FEATURE_DIR_FORMAT) {
         header->has_side_files = true;
     } else {

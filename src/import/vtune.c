@@ -58,8 +58,8 @@ typedef struct {
 /* Moves to the header, past any title or messages, and returns its delimiter; 0 if there is none. */
 static char find_header(Lines *lines)
 {
-    g_autoptr(GRegex) regex =
-        g_regex_new("^.*?([^\\w\" ]) *\"? *" EVENT_PATTERN, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new("^.*?([^\\w\" )\\]]| (?= )) *\"? *" EVENT_PATTERN,
+                                          G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     for (const char *line; (line = lines_next(lines));) {
         g_autoptr(GMatchInfo) match = NULL;
         int at;
@@ -173,15 +173,17 @@ static bool read_counts(const Report *report, GError **error)
     return true;
 }
 
-/* One that somebody added in a spreadsheet. */
+/* One that somebody added in a spreadsheet, which rounds, and perhaps under some columns only. */
 static bool is_sum_row(const Report *report)
 {
     const char *name = field_at(report, report->key_columns[KEY_FUNCTION]);
     bool sums = !*field_at(report, report->key_columns[KEY_MODULE]) &&
                 (!*name || strcasestr(name, "total") || g_ascii_strcasecmp(name, "sum") == 0);
-    for (guint i = 0; sums && i < report->columns->len; i++)
-        sums = g_array_index(report->columns, CountColumn, i).value ==
-               g_array_index(report->columns, CountColumn, i).sum;
+    for (guint i = 0; sums && i < report->columns->len; i++) {
+        const CountColumn *column = &g_array_index(report->columns, CountColumn, i);
+        sums = !*field_at(report, (int)i) ||
+               fabs((double)column->value - (double)column->sum) <= (double)column->sum * 1e-5;
+    }
     return sums;
 }
 
@@ -261,7 +263,10 @@ static bool import(Profile *profile, const ImportFile *file, GError **error)
         profile, import_add_run(profile, "VTune"), &lines, fields, columns, {0}, heading, grouped_number,
         NULL};
     memset(report.key_columns, -1, sizeof report.key_columns);
-    parse(&report, find_header(&lines));
+    const char delimiter = find_header(&lines);
+    if (delimiter == ' ')
+        return error_fail(error, "%s is VTune's report as text; write it with '-format csv'", file->name);
+    parse(&report, delimiter);
     if (report.error)
         g_propagate_error(error, report.error);
     return !report.error;

@@ -147,9 +147,9 @@ static void take_sample(ByteReader *reader, const struct perf_event_attr *attr, 
     if (type & PERF_SAMPLE_RAW) /* padded so that, with its size, it fills whole words */
         bytes_take(reader, (bytes_number(reader, 4) + 4 + 7) / 8 * 8 - 4, 1);
     if (type & PERF_SAMPLE_BRANCH_STACK) {
-        const uint64_t branches = bytes_number(reader, 8);
+        scratch->branch_count = bytes_number(reader, 8);
         take_word_if(reader, attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
-        bytes_take(reader, branches, sizeof(struct perf_branch_entry));
+        scratch->branches = bytes_take(reader, scratch->branch_count, sizeof(struct perf_branch_entry));
     }
     if (type & PERF_SAMPLE_REGS_USER)
         take_registers(reader, attr->sample_regs_user, &sample->user);

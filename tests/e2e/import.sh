@@ -31,12 +31,21 @@ test_a_fresh_callgrind_file_agrees_with_callgrind_annotate() {
     expect_cell out _dl_start 'Ir total' "$(awk '/:_dl_start \[/ { print $1; exit }' theirs)"
 }
 
+test_an_event_with_negative_costs_is_left_out() {
+    printf '%s\n' 'events: Time Memory' fn=fill '1 30 800' fn=drop '5 4 -800' >php
+    expect_cell php drop Time 4 2>stderr
+    expect_match 'left out Memory' stderr
+    expect_no_match Memory table
+}
+
 test_folded_stacks() {
     local file=$SEEDS/folded/stacks
     expect_cell "$file" count total 146 --summary
     expect_cell "$file" copy count 120
     expect_cell "$file" walk 'count total' 10
     expect_cell "$file" 'scan (sim.py:12)' 'count total' 7
+    printf 'a;b 1.5e+06\na;c 2\n' >large
+    expect_cell large a 'count total' 1500002
 }
 
 test_vtune() {
@@ -60,6 +69,8 @@ test_text_reads_the_same_however_it_was_saved() {
     done
     printf '"FUNCTION";"HARDWARE EVENT COUNT:A"\nscan;1.234.567\n;\nfill;"1,5E+03"\nTotal;1236067\n' >sheet
     expect_cell sheet A total 1236067 --summary
+    printf 'Core,%s:A,%s:B\n0,1234567,5\n1,1,5\nTotal,1.23457E+06,\n' 'Hardware Event Count'{,} >rounded
+    expect_cell rounded A total 1234568 --summary
     tr ';' ^ <sheet >carets
     expect_cell carets A total 1236067 --summary
 }
@@ -88,6 +99,22 @@ test_a_rebuilt_program_gives_no_names_to_an_old_perf_file() {
     expect_no_match '^(chase|main),' table
 }
 
+test_a_perf_folder_of_several_files() {
+    perf record -q -N -e cpu-clock:u --threads -z -g -o folder -- \
+        sh -c '"$0" large 2 & "$0" large 2; wait' "$PROGRAMS/sample" >/dev/null || skip "perf cannot record here"
+    expect_cell folder cpu-clock:u samples "$(perf script -i folder -G -F period | wc -l)" --summary
+    hotmiss report folder --by loop --format csv >loops
+    expect_match 'checksum' loops
+    expect_status 125 hotmiss report folder/data
+    expect_match 'name the folder' stderr
+}
+
+test_the_totals_of_perf_stat_are_not_shown_as_zeros() {
+    perf stat record -e task-clock -o totals -- true 2>/dev/null || skip "perf cannot count here"
+    expect_status 125 hotmiss report totals
+    expect_match 'no samples' stderr
+}
+
 test_a_compressed_perf_pipe() {
     perf_record - -z
     expect_cell ./-.out cpu-clock:u samples "$(perf script -i - -F period <-.out | wc -l)" --summary
@@ -105,6 +132,10 @@ test_bad_files_are_named_with_their_cause() {
     refused typo "typo, line 23: '3x' is no cost"
     sed 's/98000/many/' "$SEEDS/vtune/functions" >words
     refused words "line 4: 'many' under L2_RQSTS"
+    printf 'Function  %s:A (K)  %s:B (K)\nscan  1,200  3\n' 'Hardware Event Count'{,} >aligned
+    refused aligned "write it with '-format csv'"
+    gzip <"$SEEDS/folded/stacks" >packed
+    refused packed 'is compressed'
     { seq -s ';' 20000 | tr '\n' ' ' && echo 1; } >deep
     refused deep 'more than 16384 frames deep'
     head -n 30 "$SEEDS/callgrind/calls" >cut

@@ -89,6 +89,22 @@ test_a_dropped_link_keeps_the_session_and_leaves_nothing() {
     for pid in $pids; do eventually is_gone "$pid"; done
 }
 
+test_attaching_there_leaves_the_process_running() {
+    start_sshd
+    install_there
+    "$PROGRAMS/crowd" spin 0 &
+    local target=$!
+    hotmiss record --ssh there -p $target &
+    eventually has_row spin
+    kill -TERM $!
+    wait $!
+    expect_status 0 hotmiss report hotmiss.hms --summary
+    expect_no_match . stderr
+    expect_match '^Target +attached' stdout
+    grep -q '^State:.R' /proc/$target/status
+    grep -q '^TracerPid:.0' /proc/$target/status
+}
+
 test_two_hosts_feed_one_live_view() {
     start_sshd
     install_there

@@ -48,8 +48,8 @@ static void add_mapping(GByteArray *pipe, uint64_t time, const char *path)
 static Profile *import(const GByteArray *pipe)
 {
     Profile *profile = profile_new();
-    assert_true(
-        import_file(profile, &(ImportFile){"test", (char *)pipe->data, pipe->len, NULL, false}, NULL));
+    assert_true(import_file(
+        profile, &(ImportFile){.name = "test", .bytes = (char *)pipe->data, .length = pipe->len}, NULL));
     return profile;
 }
 
@@ -105,6 +105,50 @@ TEST(members_of_a_group_get_what_they_counted_since_the_last_sample)
     assert_int_equal(total(profile, "LLC-load-misses", UNKNOWN_NAME), 7);
 }
 
+TEST(inherited_counters_count_for_each_thread)
+{
+    g_autoptr(GByteArray) pipe = new_pipe();
+    add_event(pipe, 1,
+              (struct perf_event_attr){
+                  .sample_type = PERF_SAMPLE_READ, .read_format = PERF_FORMAT_ID, .inherit = 1});
+    const uint64_t sibling = THREAD + (UINT64_C(1) << 32);
+    add_record(pipe, PERF_RECORD_SAMPLE, WORDS(1, CODE, THREAD, 10, 1000, 1));
+    add_record(pipe, PERF_RECORD_SAMPLE, WORDS(1, CODE, sibling, 20, 300, 1));
+    add_record(pipe, PERF_RECORD_SAMPLE, WORDS(1, CODE, THREAD, 30, 2000, 1));
+    g_autoptr(Profile) profile = import(pipe);
+    assert_int_equal(total(profile, "cycles", UNKNOWN_NAME), 2300);
+}
+
+TEST(a_stack_from_the_branch_records_follows_the_chain)
+{
+    g_autoptr(GByteArray) pipe = new_pipe();
+    add_event(pipe, 1,
+              (struct perf_event_attr){.sample_period = 1,
+                                       .sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK,
+                                       .branch_sample_type = PERF_SAMPLE_BRANCH_CALL_STACK});
+    add_mapping(pipe, 1, "/no/sim");
+    add_record(pipe, PERF_RECORD_SAMPLE,
+               WORDS(1, CODE + 0x35, THREAD, 10, 3, (uint64_t)PERF_CONTEXT_USER, CODE + 0x35, 0xbad, 2,
+                     CODE + 0x25, CODE + 0x30, 0, CODE + 0x15, CODE + 0x20, 0));
+    g_autoptr(Profile) profile = import(pipe);
+    StackId stack = profile_observation(profile, 1)->stack;
+    for (uint64_t address = 0x35; address >= 0x15;
+         address -= 0x10, stack = profile_stack(profile, stack)->caller)
+        assert_int_equal(profile_location(profile, profile_stack(profile, stack)->location)->address,
+                         address);
+    assert_int_equal(stack, 0);
+}
+
+TEST(lost_samples_count_once)
+{
+    g_autoptr(GByteArray) pipe = new_pipe();
+    add_event(pipe, 1, (struct perf_event_attr){.sample_period = 1, .read_format = PERF_FORMAT_LOST});
+    add_record(pipe, PERF_RECORD_LOST, WORDS(1, 40, THREAD, 10, 1));
+    add_record(pipe, PERF_RECORD_LOST_SAMPLES, WORDS(40, 0, 0, 1));
+    g_autoptr(Profile) profile = import(pipe);
+    assert_int_equal(profile_run(profile, 1)->lost_samples, 40);
+}
+
 TEST(a_record_may_straddle_compressed_ones_and_a_cut_is_noted)
 {
     g_autoptr(GByteArray) pipe = new_pipe(), plain = g_byte_array_new();
@@ -147,6 +191,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(records_from_different_cpus_are_put_in_order),
         cmocka_unit_test(members_of_a_group_get_what_they_counted_since_the_last_sample),
+        cmocka_unit_test(inherited_counters_count_for_each_thread),
+        cmocka_unit_test(a_stack_from_the_branch_records_follows_the_chain),
+        cmocka_unit_test(lost_samples_count_once),
         cmocka_unit_test(a_record_may_straddle_compressed_ones_and_a_cut_is_noted),
         cmocka_unit_test(reading_stops_at_a_bomb),
     };
