@@ -9,7 +9,6 @@ typedef struct {
     char text[8192];
 } ProcFile;
 
-const char *proc_read_path(ProcFile *file, const char *path);
 /* One of the thread's own files, such as "status". */
 const char *proc_read(ProcFile *file, pid_t tid, const char *name);
 /* The same for a file of any length; NULL if it cannot be read. `length` may be NULL. */
@@ -33,3 +32,6 @@ const char *proc_stat_field(const char *stat, StatField field);
 
 /* A GArray of pid_t. A pid of 0 lists all processes instead. */
 GArray *proc_threads(pid_t pid);
+
+/* How many threads of the machine are running or ready to. */
+unsigned proc_runnable_threads(void);

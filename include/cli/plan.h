@@ -33,6 +33,7 @@ typedef struct {
     unsigned frequency;
     Engines engines; /* never ENGINE_AUTO */
     bool stacks;
+    bool bare; /* one event without stacks, for systems that can bear nothing more */
     CacheGeometry geometry;
     char *rounding; /* how that differs from what was asked for, or NULL */
 } Plan;

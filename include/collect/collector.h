@@ -45,7 +45,7 @@ typedef struct {
     uint64_t sp;   /* the stack pointer in this frame */
 } CollectedFrame;
 
-/* Innermost first and never empty; valid until the next call. */
+/* Innermost first, and none if nothing needs them; valid until the next call. */
 const CollectedFrame *collector_unwind(Collector *collector, const Record *record, const UserState *user,
                                        size_t *count);
 LocationId collector_locate(Collector *collector, const Record *record, uint64_t address);

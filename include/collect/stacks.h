@@ -15,6 +15,10 @@ Stacks *stacks_new(Collector *collector, Tasks *tasks);
 void stacks_free(Stacks *stacks);
 void stack_memory_free(StackMemory *memory);
 
+/* Whether the process's stacks are walked: for its callers, or only to find its tasks. Samples are asked to
+ * copy them from then on. */
+bool stacks_needed(Stacks *stacks, const Process *process);
+
 /* The slow half, which needs no lock: finds the return addresses, and searches for tasks. */
 void stacks_walk(Stacks *stacks, ProcessThread *thread, const Record *record, const UserState *user);
 /* The other half, which needs it: the frames of the last walk, as for collector_unwind(). */

@@ -25,6 +25,3 @@ bool thread_blocks_signal(pid_t tid, int signal_number);
 uint64_t thread_cpu_ns(pid_t tid);
 /* How many calls of the read and write families it has made. */
 uint64_t thread_transfer_calls(pid_t tid);
-
-/* How many threads of the machine are running or ready to. */
-unsigned threads_runnable(void);

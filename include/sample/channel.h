@@ -20,6 +20,7 @@ typedef struct {
     Access access;
     TargetKind target;
     bool stacks;
+    bool tasks;          /* without stacks: be ready to copy them for a program that names tasks */
     bool one_stack_size; /* to spare descriptors */
     bool registers;      /* even without stacks */
     bool data_mappings;
@@ -29,9 +30,18 @@ typedef struct {
 /* The kernel cannot change how much stack an open event copies, and an event opened later would miss the
  * children that exist by then. So each event has a channel for each size, of which one is switched on. */
 enum {
-    STACK_SIZE_COUNT = 3
+    STACK_BYTES_CROWDED = 512, /* when there is no time or room for more */
+    STACK_BYTES_USUAL = 16 << 10,
+    STACK_BYTES_DEEP = 32 << 10,
+    STACK_BYTES_MOST = 63 << 10, /* leaves room in a 64 KiB record for the rest of a sample */
 };
-extern const uint32_t channel_stack_sizes[STACK_SIZE_COUNT];
+
+typedef struct {
+    size_t count;
+    uint32_t bytes[4]; /* rising */
+} StackSizes;
+
+StackSizes channels_stack_sizes(const SamplingPlan *plan);
 
 typedef struct {
     struct perf_event_attr attr;
@@ -39,11 +49,14 @@ typedef struct {
     const SampledEvent *event; /* NULL for a channel that only tracks processes and mappings */
 } Channel;
 
+/* Whether an event's channel is the one to be on while samples copy so much stack. */
+bool channel_serves(const Channel *channel, uint32_t stack_bytes);
+
 /* False if all events are only counted. */
 bool channels_take_samples(const SamplingPlan *plan);
 
-/* An array of Channel. The first is on all CPUs and tracks processes. Of each event, those that copy
- * `stack_bytes` or no stack are switched on. */
+/* An array of Channel. The first is on all CPUs and tracks processes. Of each event, those that serve
+ * `stack_bytes` are switched on. */
 GArray *channels_plan(const SamplingPlan *plan, uint32_t stack_bytes);
 
 /* Opens the channel, asking for less precision until the kernel agrees, and keeps what it agreed to.

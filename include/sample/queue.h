@@ -1,5 +1,6 @@
 /* Carries records from the threads that read them to the one that collects them, in order of time.
- * Adding never waits: past a limit of memory, samples are dropped and counted. */
+ * Adding never waits: as memory fills, samples first lose most of their stack, and then are dropped and
+ * counted. */
 #pragma once
 
 #include <glib.h>

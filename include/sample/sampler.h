@@ -29,11 +29,12 @@ void sampler_drain(Sampler *sampler);
 
 /* Switches the events, but not the tracking of processes, on or off. */
 void sampler_switch(Sampler *sampler, bool on);
-/* Copies at least so much stack from now on, as far as the kernel and the rings allow. */
+/* Copies at least so much stack from now on, as far as the kernel, the rings and the load allow. */
 void sampler_want_stack_bytes(Sampler *sampler, size_t bytes);
 
 typedef struct {
     uint64_t lost, throttles;
+    uint64_t off_ns; /* that the target ran while the first event had no channel on */
 } SamplerLosses;
 
 /* Fills in the counts and times of one Reading for each event of the plan. */

@@ -18,7 +18,7 @@ static Path path_of(pid_t tid, const char *name)
     return path;
 }
 
-const char *proc_read_path(ProcFile *file, const char *path)
+static const char *read_path(ProcFile *file, const char *path)
 {
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     const ssize_t length = fd < 0 ? 0 : read(fd, file->text, sizeof file->text - 1);
@@ -30,7 +30,7 @@ const char *proc_read_path(ProcFile *file, const char *path)
 
 const char *proc_read(ProcFile *file, pid_t tid, const char *name)
 {
-    return proc_read_path(file, path_of(tid, name).text);
+    return read_path(file, path_of(tid, name).text);
 }
 
 char *proc_read_all(pid_t tid, const char *name, gsize *length)
@@ -66,4 +66,12 @@ GArray *proc_threads(pid_t pid)
             g_array_append_val(ids, id);
     }
     return ids;
+}
+
+unsigned proc_runnable_threads(void)
+{
+    ProcFile file;
+    const char *slash = strchr(read_path(&file, "/proc/loadavg"), '/');
+    const char *space = slash ? memrchr(file.text, ' ', (size_t)(slash - file.text)) : NULL;
+    return space ? (unsigned)strtoul(space, NULL, 10) : 0;
 }

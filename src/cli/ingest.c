@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
+#include "collect/shortfall.h"
 #include "profile/coarsen.h"
 #include "sample/priority.h"
 
@@ -21,19 +22,41 @@ struct Ingest {
     atomic_bool finishing;
     Reading *readings;
     SamplerLosses losses;
+    Shortfall *shortfall;
+    uint64_t unsettled_ns; /* when the totals were read, until the records have caught up with them */
     uint64_t next_read_ns;
     uint32_t coarse_rows;
 };
 
+static uint64_t lost_samples(const Ingest *ingest)
+{
+    return ingest->config.takes_samples ? ingest->losses.lost + record_queue_dropped(ingest->config.queue)
+                                        : 0;
+}
+
+static void settle(Ingest *ingest, uint64_t time_ns)
+{
+    const Gaps gaps = {lost_samples(ingest), ingest->losses.off_ns,
+                       collector_time_ms(ingest->config.collector, &(Record){.time_ns = time_ns})};
+    profile_lock(ingest->where->profile);
+    shortfall_settle(ingest->shortfall, gaps);
+    profile_unlock(ingest->where->profile);
+    ingest->unsettled_ns = 0;
+}
+
 static void add_record(void *receiver, const Record *record)
 {
-    const Ingest *ingest = receiver;
+    Ingest *ingest = receiver;
     const bool early = record->time_ns < ingest->where->start_ns;
     const bool counts = record->kind == RECORD_SAMPLE || record->kind == RECORD_WINDOW;
     if (record->kind == RECORD_LOST || record->kind == RECORD_THROTTLE) /* the sampler has the full totals */
         return;
-    if (!(early && counts && ingest->config.delayed))
-        collector_add(ingest->config.collector, record);
+    if (early && counts && ingest->config.delayed)
+        return;
+    collector_add(ingest->config.collector, record);
+    shortfall_observe(ingest->shortfall, record);
+    if (ingest->unsettled_ns && record->kind == RECORD_SAMPLE && record->time_ns > ingest->unsettled_ns)
+        settle(ingest, record->time_ns);
 }
 
 static void read_totals(Ingest *ingest)
@@ -41,6 +64,7 @@ static void read_totals(Ingest *ingest)
     const uint64_t began_ns = clock_now_ns();
     if (ingest->config.sampler)
         ingest->losses = sampler_totals(ingest->config.sampler, ingest->readings);
+    ingest->unsettled_ns = clock_now_ns();
     ingest->next_read_ns =
         began_ns + MAX(READ_INTERVAL_NS, (clock_now_ns() - began_ns) * READ_INTERVALS_PER_COST);
 }
@@ -51,8 +75,7 @@ static void publish(Ingest *ingest, uint64_t now_ns)
     profile_lock(profile);
     Run run = *profile_run(profile, ingest->where->run);
     run.duration_ns = now_ns - MIN(now_ns, ingest->where->start_ns);
-    if (ingest->config.takes_samples)
-        run.lost_samples = ingest->losses.lost + record_queue_dropped(ingest->config.queue);
+    run.lost_samples = lost_samples(ingest);
     run.throttles = ingest->losses.throttles;
     profile_put_run(profile, &run);
     for (size_t i = 0; i < ingest->config.event_count; i++)
@@ -93,6 +116,7 @@ Ingest *ingest_start(const IngestConfig *config)
     ingest->readings = g_new(Reading, config->event_count);
     for (size_t i = 0; i < config->event_count; i++)
         ingest->readings[i] = (Reading){.run = ingest->where->run, .event = config->events[i].event};
+    ingest->shortfall = shortfall_new(ingest->where->profile, ingest->readings, config->event_count);
     ingest->thread = g_thread_new("collector", collect, ingest);
     return ingest;
 }
@@ -105,8 +129,10 @@ void ingest_finish(Ingest *ingest, uint64_t end_ns)
     read_totals(ingest);
     while (record_queue_deliver(ingest->config.queue, (RecordSink){add_record, ingest}, UINT64_MAX)) {
     }
+    settle(ingest, end_ns);
     publish(ingest, end_ns);
     collector_finish(ingest->config.collector);
+    shortfall_free(ingest->shortfall);
     g_free(ingest->readings);
     g_free(ingest);
 }

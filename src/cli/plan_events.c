@@ -140,9 +140,8 @@ static bool add_time(const Chooser *chooser, GError **error)
     Plan *plan = chooser->plan;
     const RecordOptions *options = plan->options;
     const bool replays = plan->engines & ENGINE_REPLAY;
-    /* One event without stacks is for systems that can bear nothing more. */
-    const bool alone = options->no_stacks && options->events && !options->events[1] && !replays;
-    if (!alone && !add_measured(chooser, EVENT_TIME, error))
+    plan->bare = options->no_stacks && options->events && !options->events[1] && !replays;
+    if (!plan->bare && !add_measured(chooser, EVENT_TIME, error))
         return false;
     for (guint i = 0; i < plan->events->len; i++) {
         PlannedEvent time = *event_at(plan, i);

@@ -25,7 +25,7 @@ struct Recording {
     const Plan *plan;
     GArray *events; /* of SampledEvent */
     EventId time_event;
-    bool saw_mapping;
+    bool saw_mapping, saw_traced_sample;
     bool takes_samples; /* if all events are only counted, there is nothing to collect */
     RunId run;
     uint64_t start_ns;
@@ -155,7 +155,8 @@ static void take_from_sampler(void *receiver, const Record *record)
 
 static void take_from_replay(void *receiver, const Record *record)
 {
-    const Recording *recording = receiver;
+    Recording *recording = receiver;
+    recording->saw_traced_sample |= record->kind == RECORD_SAMPLE;
     record_queue_add(recording->queue, record);
 }
 
@@ -184,6 +185,7 @@ static bool prepare_sampler(Recording *recording, GError **error)
                 .access = plan->access,
                 .target = plan->target,
                 .stacks = plan->stacks,
+                .tasks = !plan->bare && plan->purpose != PURPOSE_COUNT,
                 .registers = recording->replay != NULL,
                 .data_mappings = recording->replay || has_data_addresses(recording->events),
                 .delayed = plan->options->delay_seconds > 0,
@@ -312,15 +314,21 @@ static void end_replay(Recording *recording)
     g_mutex_unlock(&recording->replay_lock);
 }
 
-/* The kernel closes the events in the exec of a program that gains rights, before anything is mapped. */
-static void note_if_never_followed(const Recording *recording)
+/* The kernel closes the events in the exec of a program that gains rights, before anything is mapped. And
+ * where ptrace takes the samples, no counter tells the time of a command that ends before the first. */
+static void note_if_never_sampled(const Recording *recording)
 {
     Profile *profile = recording->config.profile;
-    if (!recording->sampler || recording->saw_mapping || recording->plan->target != TARGET_LAUNCHED)
+    const bool closed =
+        recording->sampler && !recording->saw_mapping && recording->plan->target == TARGET_LAUNCHED;
+    const bool brief = !recording->sampler && !recording->exact && !recording->saw_traced_sample;
+    if (!closed && !brief)
         return;
-    profile_set_fact(profile, recording->run, FACT_UNSAMPLED,
-                     "the kernel lets nobody follow a command that is setuid or unreadable; start it as its "
-                     "owner, or attach to it as root");
+    profile_set_fact(
+        profile, recording->run, FACT_UNSAMPLED,
+        closed ? "the kernel lets nobody follow a command that is setuid or unreadable; start it as its "
+                 "owner, or attach to it as root"
+               : "the command ended before its first sample; give it more work, or use --engine exact");
     for (guint i = 0; i < recording->events->len; i++) /* as for a counter that never had its turn */
         profile_put_reading(profile, &(Reading){recording->run,
                                                 g_array_index(recording->events, SampledEvent, i).event,
@@ -354,7 +362,7 @@ bool recording_follow(Recording *recording, int stop_fd, Run *result, GError **e
 
     Profile *profile = recording->config.profile;
     profile_lock(profile);
-    note_if_never_followed(recording);
+    note_if_never_sampled(recording);
     const bool complete =
         !recording->exact || exact_collect(recording->exact, profile, recording->run, error);
     *result = *profile_run(profile, recording->run);

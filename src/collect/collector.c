@@ -92,7 +92,6 @@ LocationId collector_locate(Collector *collector, const Record *record, uint64_t
 
 static LocationId locate_in_kernel(Collector *collector, const Record *record, uint64_t address)
 {
-
     const Mapping *mapping =
         address_space_find(processes_kernel_space(collector->processes), address, record->time_ns);
     if (mapping && mapping->image)
@@ -105,7 +104,11 @@ static LocationId locate_in_kernel(Collector *collector, const Record *record, u
 const CollectedFrame *collector_unwind(Collector *collector, const Record *record, const UserState *user,
                                        size_t *count)
 {
-    stacks_walk(collector->stacks, thread_of(collector, record), record, user);
+    ProcessThread *thread = thread_of(collector, record);
+    *count = 0;
+    if (!stacks_needed(collector->stacks, thread->process))
+        return NULL;
+    stacks_walk(collector->stacks, thread, record, user);
     collector->task = tasks_take(collector->tasks);
     return stacks_intern(collector->stacks, count);
 }
@@ -185,7 +188,8 @@ static void add_sample(Collector *collector, const Record *record)
     Profile *profile = collector->config.profile;
     const SampleRecord *sample = &record->sample;
     /* During an exec the registers are still those of the old program. */
-    const bool unwinds = collector->config.stacks && sample->user.present &&
+    const bool unwinds = stacks_needed(collector->stacks, collector->thread->process) &&
+                         sample->user.present && (collector->config.stacks || sample->user.stack_bytes > 0) &&
                          (!sample->in_kernel ||
                           address_space_find(&collector->thread->process->space,
                                              sample->user.registers.value[REGISTER_IP], record->time_ns));
@@ -198,10 +202,11 @@ static void add_sample(Collector *collector, const Record *record)
     size_t count;
     StackId stack = unwinds ? stacks_intern(collector->stacks, &count)->stack : 0;
     collector->task = tasks_take(collector->tasks);
-    if (collector->thread->process->has_tasks)
+    if (collector->thread->process->has_tasks && unwinds)
         tasks_learn(collector->tasks, stack, collector->task);
-    if (collector->config.stacks)
-        stack = add_chain(collector, record, stack);
+    else if (collector->thread->process->has_tasks)
+        collector->task = profile_put_task(profile, &(Task){0, profile_intern(profile, UNKNOWN_NAME)});
+    stack = collector->config.stacks ? add_chain(collector, record, stack) : 0;
     Context context = context_of(collector, record, sample->data_address);
     context.in_kernel = sample->in_kernel;
     Observation observation = {.value = sample->period, .event = (uint16_t)sample->event, .samples = 1};

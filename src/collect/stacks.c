@@ -41,7 +41,7 @@ Stacks *stacks_new(Collector *collector, Tasks *tasks)
     stacks->collector = collector;
     stacks->tasks = tasks;
     stacks->config = collector_config(collector);
-    stacks->bytes_wanted = LEAST_COPY;
+    stacks->bytes_wanted = stacks->config->stacks ? LEAST_COPY : 0;
     stacks->collected = g_array_new(FALSE, FALSE, sizeof(CollectedFrame));
     stacks->frames = g_array_new(FALSE, FALSE, sizeof(UnwindFrame));
     return stacks;
@@ -126,7 +126,7 @@ static bool same_function(void *owner, uint64_t a, uint64_t b)
 
 static void want_bytes(Stacks *stacks, uint64_t bytes)
 {
-    size_t wanted = stacks->bytes_wanted;
+    size_t wanted = MAX(stacks->bytes_wanted, LEAST_COPY);
     while (wanted < bytes && wanted < MOST_COPY)
         wanted = MIN(2 * wanted, MOST_COPY);
     stacks->bytes_wanted = wanted;
@@ -139,11 +139,6 @@ void stacks_walk(Stacks *stacks, ProcessThread *thread, const Record *record, co
     stacks->record = record;
     stacks->whole = true;
     g_array_set_size(stacks->frames, 0);
-    if (!stacks->config->stacks) {
-        g_array_append_vals(stacks->frames,
-                            &(UnwindFrame){registers[REGISTER_IP], registers[REGISTER_SP], 0, true}, 1);
-        return;
-    }
     const UnwindSpace space = {stacks, rule_at, is_return_address};
     const StackCopy copy = {
         .bytes = user->stack, .size = user->stack_bytes, .address = registers[REGISTER_SP]};
@@ -212,6 +207,13 @@ const CollectedFrame *stacks_intern(Stacks *stacks, size_t *count)
     }
     *count = length;
     return (const CollectedFrame *)stacks->collected->data;
+}
+
+bool stacks_needed(Stacks *stacks, const Process *process)
+{
+    if (process->has_tasks)
+        want_bytes(stacks, LEAST_COPY);
+    return stacks->config->stacks || process->has_tasks;
 }
 
 size_t stacks_bytes_wanted(const Stacks *stacks)

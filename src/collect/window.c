@@ -31,13 +31,12 @@ static StackId *resolve_calls(Collector *collector, const Record *record)
     const WindowRecord *window = record->window;
     const WindowCall *calls = calls_of(window);
     StackId *callers = g_new0(StackId, window->call_count);
-    if (!collector_config(collector)->stacks)
-        return callers;
-
     const UserState user = {true, window->registers, (const uint8_t *)(calls + window->call_count),
                             window->stack_bytes};
     size_t depth;
     const CollectedFrame *frames = collector_unwind(collector, record, &user, &depth);
+    if (depth == 0)
+        return callers;
     for (uint32_t i = 0; i < window->call_count; i++) {
         if (calls[i].caller != i)
             continue;
@@ -124,7 +123,10 @@ static void collect_picks(Collector *collector, const Record *record, WindowId w
                                  collector_locate(collector, record, pick->ip)};
         const StackId stack = profile_put_stack(profile, &innermost);
         const PendingCount place = {
-            .stack = stack, .context = collector_context_under(collector, record, pick->data_address, stack)};
+            .stack = collector_config(collector)->stacks
+                         ? stack
+                         : profile_put_stack(profile, &(Stack){0, innermost.location}),
+            .context = collector_context_under(collector, record, pick->data_address, stack)};
         if (pick->kind == PICK_TIME || pick->kind == PICK_INSTRUCTION) {
             count(&counts, place, pick->kind == PICK_TIME ? time : events.instructions, pick->weight);
             continue;

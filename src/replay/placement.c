@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "replay/threads.h"
 
 /* The kernel's struct sched_attr, which the C library does not declare. */
@@ -54,5 +55,5 @@ void place_anywhere(pid_t task)
 
 bool placement_has_spare_cpu(void)
 {
-    return threads_runnable() <= (unsigned)CPU_COUNT(&allowed);
+    return proc_runnable_threads() <= (unsigned)CPU_COUNT(&allowed);
 }

@@ -77,11 +77,3 @@ uint64_t thread_transfer_calls(pid_t tid)
     const char *io = proc_read(&file, tid, "io");
     return number_after(io, "syscr:", 10) + number_after(io, "syscw:", 10);
 }
-
-unsigned threads_runnable(void)
-{
-    ProcFile file;
-    const char *slash = strchr(proc_read_path(&file, "/proc/loadavg"), '/');
-    const char *space = slash ? memrchr(file.text, ' ', (size_t)(slash - file.text)) : NULL;
-    return space ? (unsigned)strtoul(space, NULL, 10) : 0;
-}

@@ -11,8 +11,14 @@ enum {
     IBS_LEAST_PERIOD = 144,
 };
 
-/* The largest leaves room in a 64 KiB record for the rest of a sample. */
-const uint32_t channel_stack_sizes[STACK_SIZE_COUNT] = {16 << 10, 32 << 10, 63 << 10};
+StackSizes channels_stack_sizes(const SamplingPlan *plan)
+{
+    if (!plan->stacks)
+        return (StackSizes){plan->tasks && !plan->one_stack_size ? 2 : 1, {0, STACK_BYTES_DEEP}};
+    if (plan->one_stack_size)
+        return (StackSizes){1, {STACK_BYTES_DEEP}};
+    return (StackSizes){4, {STACK_BYTES_CROWDED, STACK_BYTES_USUAL, STACK_BYTES_DEEP, STACK_BYTES_MOST}};
+}
 
 static struct perf_event_attr common_attributes(const SamplingPlan *plan)
 {
@@ -38,6 +44,11 @@ static void set_start(struct perf_event_attr *attr, const SamplingPlan *plan, bo
 static bool is_sampled(const SampledEvent *event)
 {
     return event->period || event->frequency;
+}
+
+bool channel_serves(const Channel *channel, uint32_t stack_bytes)
+{
+    return !is_sampled(channel->event) || channel->attr.sample_stack_user == stack_bytes;
 }
 
 bool channels_take_samples(const SamplingPlan *plan)
@@ -79,15 +90,20 @@ static void add_sampling(struct perf_event_attr *attr, const SamplingPlan *plan,
         attr->sample_type |= PERF_SAMPLE_ADDR;
     if (event->counter.missed_level)
         attr->sample_type |= PERF_SAMPLE_DATA_SRC;
-    if (plan->stacks || plan->registers) {
-        attr->sample_type |= PERF_SAMPLE_REGS_USER;
-        attr->sample_regs_user = decode_register_mask();
-    }
-    if (plan->stacks)
-        attr->sample_type |= PERF_SAMPLE_STACK_USER;
     if (plan->stacks && !attr->exclude_kernel) {
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
         attr->exclude_callchain_user = true;
+    }
+}
+
+static void add_copying(struct perf_event_attr *attr, const SamplingPlan *plan, uint32_t stack_bytes)
+{
+    attr->sample_stack_user = stack_bytes;
+    if (stack_bytes)
+        attr->sample_type |= PERF_SAMPLE_STACK_USER;
+    if (stack_bytes || plan->registers) {
+        attr->sample_type |= PERF_SAMPLE_REGS_USER;
+        attr->sample_regs_user = decode_register_mask();
     }
 }
 
@@ -117,14 +133,14 @@ static struct perf_event_attr event_attributes(const SamplingPlan *plan, const S
 static void add_event(GArray *channels, const SamplingPlan *plan, const SampledEvent *event,
                       uint32_t stack_bytes)
 {
-    const bool stacks = plan->stacks && is_sampled(event), all_sizes = stacks && !plan->one_stack_size;
+    const StackSizes sizes = channels_stack_sizes(plan);
     for (size_t i = 0; i < event->counter.encoding_count; i++) {
         const Encoding *encoding = &event->counter.encodings[i];
-        Channel channel = {event_attributes(plan, event, encoding), encoding->pmu, event};
-        for (size_t size = 0; size < (all_sizes ? STACK_SIZE_COUNT : 1); size++) {
-            const uint32_t bytes = all_sizes ? channel_stack_sizes[size] : stack_bytes;
-            channel.attr.sample_stack_user = stacks ? bytes : 0;
-            set_start(&channel.attr, plan, !plan->delayed && bytes == stack_bytes);
+        for (size_t size = 0; size < (is_sampled(event) ? sizes.count : 1); size++) {
+            Channel channel = {event_attributes(plan, event, encoding), encoding->pmu, event};
+            if (is_sampled(event))
+                add_copying(&channel.attr, plan, sizes.bytes[size]);
+            set_start(&channel.attr, plan, !plan->delayed && channel_serves(&channel, stack_bytes));
             g_array_append_val(channels, channel);
         }
     }
@@ -147,7 +163,7 @@ GArray *channels_plan(const SamplingPlan *plan, uint32_t stack_bytes)
     const bool alone =
         channels->len == 1 && !plan->stacks && is_sampled(first->event) && !(first->pmu && first->pmu->cpus);
     const bool first_always_runs =
-        (!first->pmu || alone) && !plan->delayed && (!plan->stacks || plan->one_stack_size);
+        (!first->pmu || alone) && !plan->delayed && channels_stack_sizes(plan).count == 1;
     if (!first_always_runs) {
         Channel tracker = {.attr = common_attributes(plan)};
         tracker.attr.type = PERF_TYPE_SOFTWARE;

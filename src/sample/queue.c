@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "collect/window.h"
+#include "sample/channel.h"
 
 typedef struct {
     GList link;
@@ -105,8 +106,11 @@ static void copy_payload(Record *record, char *room)
 }
 
 /* NULL if there is no room. The records that explain samples get a quarter more, to be the last to go. */
-static Copy *copy_record(RecordQueue *queue, const Record *record)
+static Copy *copy_record(RecordQueue *queue, const Record *original)
 {
+    Record shortened = *original, *record = &shortened;
+    if (record->kind == RECORD_SAMPLE && queue->bytes > queue->most_bytes / 4)
+        record->sample.user.stack_bytes = MIN(record->sample.user.stack_bytes, STACK_BYTES_CROWDED);
     const size_t bytes = sizeof(Copy) + payload_bytes(record);
     const size_t limit = queue->most_bytes + (record->kind == RECORD_SAMPLE ? 0 : queue->most_bytes / 4);
     if (queue->bytes + bytes > limit) {

@@ -22,7 +22,10 @@ enum {
     SPARE_DESCRIPTORS = 48,
     MANY_DESCRIPTORS = 4096,
     MOST_ATTACH_ROUNDS = 16,
+    CROWD_PER_CPU = 64,
 };
+#define LATE_NS (100 * NS_PER_MS)
+#define CROWDED_FOR_NS NS_PER_SECOND
 #define REREAD_INTERVAL_NS (250 * NS_PER_MS)
 #define REREAD_FOR_NS (10 * NS_PER_SECOND)
 
@@ -38,7 +41,9 @@ struct Sampler {
     bool loss_pending;
     bool on;
     bool switch_again;
-    uint32_t stack_bytes;
+    uint32_t stack_bytes, former_stack_bytes;
+    int64_t newcomers; /* births less deaths of threads, since: */
+    uint64_t newcomers_since_ns, drained_ns, crowded_until_ns;
     atomic_uint_least64_t clock_at_start_ns, ring_lost, hardware_lost, throttles;
 };
 
@@ -92,6 +97,7 @@ static void visit_record(void *visitor, const struct perf_event_header *header)
     if (!channel || !decode_record(&channel->attr, header, &record, &scratch))
         return;
     make_up_for_loss(sampler, &record);
+    sampler->newcomers += (record.kind == RECORD_FORK) - (record.kind == RECORD_EXIT);
     if (record.kind == RECORD_SAMPLE && channel->event->counter.missed_level) {
         deliver_ibs(sampler, &record, scratch.data_source);
         return;
@@ -107,22 +113,43 @@ static void visit_record(void *visitor, const struct perf_event_header *header)
     sampler->sink.add(sampler->sink.receiver, &record);
 }
 
-static void switch_channels(const Sampler *sampler, bool turning_on)
+static void switch_channels(const Sampler *sampler, guint cpu, bool turning_on)
 {
     for (guint i = 0; i < sampler->set.open->len; i++) {
         const Descriptor *descriptor = &g_array_index(sampler->set.open, Descriptor, i);
         const Channel *channel = channel_at(sampler, descriptor->channel);
-        const uint32_t bytes = channel->attr.sample_stack_user;
-        const bool on = sampler->on && (!bytes || bytes == sampler->stack_bytes);
-        if (channel->event && on == turning_on)
-            ioctl(descriptor->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+        if (descriptor->cpu != cpu || !channel->event)
+            continue;
+        const bool serves = channel_serves(channel, sampler->stack_bytes);
+        if (turning_on == (sampler->on && serves) &&
+            (serves || channel_serves(channel, sampler->former_stack_bytes)))
+            ioctl(descriptor->fd, turning_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
     }
 }
 
+/* Each call visits every thread that has inherited the event, so a CPU is off for as few calls as can be. */
 static void apply_switches(const Sampler *sampler)
 {
-    switch_channels(sampler, false);
-    switch_channels(sampler, true);
+    for (guint cpu = 0; cpu < sampler->set.cpus->len; cpu++) {
+        switch_channels(sampler, cpu, false);
+        switch_channels(sampler, cpu, true);
+    }
+}
+
+/* Among hundreds of busy threads, an ordinary user's sampler waits seconds for its turn, and the rings hold
+ * that much only of short copies. By then a switch would take as long, so a burst of births is the cue. */
+static void notice_crowd(Sampler *sampler)
+{
+    const uint64_t now_ns = clock_now_ns();
+    const bool late = sampler->drained_ns && now_ns > sampler->drained_ns + LATE_NS;
+    if (sampler->newcomers > CROWD_PER_CPU * (int64_t)sampler->set.cpus->len ||
+        (late && proc_runnable_threads() > CROWD_PER_CPU * sampler->set.cpus->len))
+        sampler->crowded_until_ns = now_ns + CROWDED_FOR_NS;
+    if (now_ns > sampler->newcomers_since_ns + LATE_NS) {
+        sampler->newcomers = 0;
+        sampler->newcomers_since_ns = now_ns;
+    }
+    sampler->drained_ns = now_ns;
 }
 
 void sampler_drain(Sampler *sampler)
@@ -130,6 +157,7 @@ void sampler_drain(Sampler *sampler)
     for (guint cpu = 0; cpu < sampler->set.cpus->len; cpu++)
         if (sampler->set.rings[cpu].page)
             ring_drain(&sampler->set.rings[cpu], visit_record, sampler);
+    notice_crowd(sampler);
     /* A child that was being forked during a switch may have inherited the state from before it. */
     if (sampler->switch_again && sampler->on)
         apply_switches(sampler);
@@ -212,8 +240,8 @@ static bool descriptors_abound(const SamplerConfig *config)
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
-    const size_t needed =
-        count_threads(config) * config->cpus->len * (config->plan.event_count * STACK_SIZE_COUNT + 1);
+    const size_t needed = count_threads(config) * config->cpus->len *
+                          (config->plan.event_count * channels_stack_sizes(&config->plan).count + 1);
     return needed <= MANY_DESCRIPTORS && needed + SPARE_DESCRIPTORS <= files.rlim_cur;
 }
 
@@ -230,13 +258,14 @@ static size_t choose_ring_bytes(const SamplerConfig *config)
     return config->plan.registers && locked.rlim_cur < (64 << 10) ? SMALL_RING_BYTES / 2 : bytes;
 }
 
-static uint32_t choose_stack_bytes(size_t wanted, size_t ring_bytes)
+static uint32_t choose_stack_bytes(const SamplingPlan *plan, size_t wanted, size_t ring_bytes)
 {
+    const StackSizes sizes = channels_stack_sizes(plan);
     size_t size = 0;
-    while (size + 1 < STACK_SIZE_COUNT && channel_stack_sizes[size] < wanted &&
-           channel_stack_sizes[size + 1] * LEAST_SAMPLES_IN_RING <= ring_bytes)
+    while (size + 1 < sizes.count && sizes.bytes[size] < wanted &&
+           (size == 0 || (size_t)sizes.bytes[size + 1] * LEAST_SAMPLES_IN_RING <= ring_bytes))
         size++;
-    return channel_stack_sizes[size];
+    return sizes.bytes[size];
 }
 
 /* An event whose thread has ended is for ever ready, so the ring is then watched through another. */
@@ -260,8 +289,7 @@ Sampler *sampler_open(const SamplerConfig *config, GError **error)
     sampler->sink = config->sink;
     sampler->reread = g_hash_table_new(NULL, NULL);
     sampler->on = !config->plan.delayed;
-    sampler->stack_bytes = choose_stack_bytes(
-        sampler->plan.one_stack_size ? channel_stack_sizes[1] : config->stack_bytes, ring_bytes);
+    sampler->stack_bytes = choose_stack_bytes(&sampler->plan, config->stack_bytes, ring_bytes);
     descriptors_init(&sampler->set, channels_plan(&sampler->plan, sampler->stack_bytes), config->cpus,
                      ring_bytes);
     const TargetKind target = config->plan.target;
@@ -334,11 +362,12 @@ void sampler_switch(Sampler *sampler, bool on)
 
 void sampler_want_stack_bytes(Sampler *sampler, size_t bytes)
 {
-    if (!sampler->plan.stacks || sampler->plan.one_stack_size)
-        return;
-    const uint32_t chosen = choose_stack_bytes(bytes, sampler->set.ring_bytes);
+    if (sampler->drained_ns < sampler->crowded_until_ns)
+        bytes = MIN(bytes, STACK_BYTES_CROWDED);
+    const uint32_t chosen = choose_stack_bytes(&sampler->plan, bytes, sampler->set.ring_bytes);
     if (chosen == sampler->stack_bytes)
         return;
+    sampler->former_stack_bytes = sampler->stack_bytes;
     sampler->stack_bytes = chosen;
     sampler->switch_again = true;
     apply_switches(sampler);
@@ -353,9 +382,13 @@ SamplerLosses sampler_totals(const Sampler *sampler, Reading *readings)
                                        sampler->clock_at_start_ns);
         readings[i].run = run;
     }
+    SamplerLosses losses = {.lost = sampler->hardware_lost, .throttles = sampler->throttles};
     /* The ring reports a loss only before the next record that fits, so the last may show only here. */
     uint64_t lost = 0;
     for (guint position = 0; position < sampler->set.channels->len; position++)
-        lost += sums[position].lost;
-    return (SamplerLosses){MAX(lost, sampler->ring_lost) + sampler->hardware_lost, sampler->throttles};
+        lost += channel_at(sampler, position)->event ? sums[position].lost : 0;
+    losses.lost += sampler->plan.access.counts_lost ? lost : sampler->ring_lost;
+    if (sampler->plan.events[0].counter.nanoseconds)
+        losses.off_ns = readings[0].enabled_ns - MIN(readings[0].enabled_ns, readings[0].count);
+    return losses;
 }

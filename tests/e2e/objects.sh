@@ -86,6 +86,17 @@ test_tasks_nest_and_belong_to_their_thread() {
         '[no task],untasked;batch 1,compute;batch 2,compute;solve/gather,chase;solve/reduce,compute;' ] || fail "$(cat table)"
 }
 
+test_tasks_need_no_stacks() {
+    hotmiss record --engine timer --no-stacks -o run.hms "$PROGRAMS/phases" forever &
+    eventually eval 'by task,function 2>/dev/null && grep -q "^solve/gather,chase," table' || { touch stop && fail "$(cat table)"; }
+    touch stop
+    wait $!
+    by task,function
+    expect_no_match '^\[no task\],(chase|compute),' table
+    fold_stacks
+    expect_no_match 'solve;|main;' folded
+}
+
 test_replayed_misses_have_their_task() {
     record_until 'seen "chase" l2-miss' --engine replay -- "$PROGRAMS/phases" forever
     hotmiss report run.hms --by task --columns l2-miss --format csv >table

@@ -84,18 +84,31 @@ test_output_name_expands_and_keeps_the_old_file() {
     [ "$(cat kept.old)" = precious ]
 }
 
+# expect_rows GROUPING COUNT: so many threads or processes have time in spin(), and none has a nameless function.
+expect_rows() {
+    table --by "$1,function"
+    expect_true "$(grep -c ',spin,crowd,' table.csv) == $2"
+    expect_no_match 'unknown|lost' table.csv
+}
+
 test_threads_and_children_are_followed() {
-    # Without stacks the rings hold it all, however long the threads keep hotmiss from a CPU.
-    hotmiss record --engine timer --no-stacks "$PROGRAMS/crowd" threads 200 5
+    hotmiss record --engine timer "$PROGRAMS/crowd" threads 200 10
+    expect_rows thread 200
     table
-    expect_ms spin 650 1500
-    table --by thread
-    expect_true "$(wc -l <table.csv) > 190"
-    hotmiss record --engine timer "$PROGRAMS/crowd" children 200 5
+    expect_ms spin 1500 3000
+    hotmiss record --engine timer "$PROGRAMS/crowd" children 200 20
+    expect_rows process 200
     table
-    expect_ms spin 650 1500
-    table --by process
-    expect_true "$(wc -l <table.csv) > 190"
+    expect_ms spin 3400 6000
+}
+
+test_time_of_processes_too_brief_for_a_sample_is_in_the_total() {
+    hotmiss record --engine timer -F 200 bash -c \
+        '"$0" spin 20; for i in {1..200}; do "$0" spin 1; done' "$PROGRAMS/crowd"
+    table
+    expect_ms '[unsampled]' 150 2000
+    summary --format csv
+    expect_true "$(cell summary time total) >= 220e6"
 }
 
 # park COMMAND...: starts it, and waits until it says that it is ready. `release` gives it its line.
@@ -167,6 +180,9 @@ test_samples_that_do_not_fit_are_counted_as_lost() {
     expect_match 'lost [0-9]+ samples' stderr
     summary --format csv
     expect_true "$(cell summary page-faults samples) + $(grep -oE '[0-9]+' stderr | head -n 1) >= 5000"
+    table
+    local rows=$(awk -F, 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == "page-faults") at = i } { sum += $at } END { print sum }' table.csv)
+    expect_true "$(cell table.csv '[lost]' page-faults) > 4000 && ($rows / $(cell summary page-faults total) - 1) ^ 2 < 0.01 ^ 2"
 }
 
 test_names_survive_the_loss_of_mappings() {
@@ -188,6 +204,12 @@ test_where_perf_is_refused_attaching_names_the_fix() {
     "$PROGRAMS/crowd" confined hotmiss doctor >findings
     expect_match '^no +perf_event_open +a seccomp filter' findings
     expect_match '^ok +replay, launched' findings
+}
+
+test_without_perf_the_time_of_a_brief_command_is_unknown() {
+    "$PROGRAMS/crowd" confined hotmiss stat -F 1 --engine timer --format csv true >totals 2>stderr
+    [ -z "$(cell totals time total)" ]
+    expect_match 'before its first sample' stderr
 }
 
 test_a_command_that_cannot_be_followed_says_so() {

@@ -3,7 +3,7 @@
  *   crowd spin MS           uses so much CPU time, in spin(); 0 is for ever
  *   crowd threads N MS      N threads at once, each of which spins so long
  *   crowd parked N MS       the same, but they wait for a line on standard input, after printing "ready"
- *   crowd children N MS     N children, one after the other
+ *   crowd children N MS     N children, four at a time
  *   crowd phases MS         early() until so long after the start, then late() for twice as much CPU time
  *   crowd touch N           faults N fresh pages in, in touch()
  *   crowd zeros MS          spends so long in the kernel
@@ -123,7 +123,10 @@ static void run_children(unsigned count)
             spin();
             _exit(0);
         }
-        wait(NULL);
+        if (i >= 3)
+            wait(NULL);
+    }
+    while (wait(NULL) > 0) {
     }
 }
 

@@ -90,7 +90,7 @@ static GArray *channels_of(const Plan *plan, SampledEvent events[16])
         events[i] = g_array_index(plan->events, PlannedEvent, i).sampled;
     return channels_plan(
         &(SamplingPlan){events, plan->events->len, .target = plan->target, .stacks = plan->stacks},
-        channel_stack_sizes[0]);
+        plan->stacks ? STACK_BYTES_USUAL : 0);
 }
 
 /* The one that starts switched on. */
