@@ -7,9 +7,11 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zstd.h>
 
 enum {
-    PAGE_BYTES = 4096
+    PAGE_BYTES = 4096,
+    COMPRESSED_BY_ZSTD = 2,
 };
 
 struct Binary {
@@ -17,7 +19,8 @@ struct Binary {
     struct stat status;
     Elf *elf;
     GElf_Ehdr header;
-    GArray *segments; /* of GElf_Phdr, those that are loaded */
+    GArray *segments;    /* of GElf_Phdr, those that are loaded */
+    GPtrArray *expanded; /* the bytes of sections */
     char *build_id;
 };
 
@@ -37,6 +40,7 @@ Binary *binary_open(int descriptor)
     g_autoptr(Binary) binary = g_new0(Binary, 1);
     binary->descriptor = descriptor;
     binary->segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr));
+    binary->expanded = g_ptr_array_new_with_free_func(g_free);
     binary->elf = elf_begin(descriptor, ELF_C_READ, NULL);
     if (fstat(descriptor, &binary->status) != 0 || !gelf_getehdr(binary->elf, &binary->header))
         return NULL;
@@ -68,6 +72,7 @@ void binary_free(Binary *binary)
     binary_close(binary);
     elf_end(binary->elf);
     g_array_unref(binary->segments);
+    g_ptr_array_unref(binary->expanded);
     g_free(binary->build_id);
     g_free(binary);
 }
@@ -191,14 +196,48 @@ bool binary_has_section(const Binary *binary, const char *name)
     return elf_section_named(binary->elf, name) || renamed_section(binary, name);
 }
 
+/* libelf knows zlib, and zstd only from version 0.189. */
+static bool expand(const Binary *binary, Elf_Scn *section, GElf_Shdr header)
+{
+    GElf_Chdr packing;
+    if (!(header.sh_flags & SHF_COMPRESSED))
+        return true;
+    if (!gelf_getchdr(section, &packing) || packing.ch_type != COMPRESSED_BY_ZSTD)
+        return elf_compress(section, 0, 0) >= 0;
+    Elf_Data *data = elf_getdata(section, NULL);
+    const size_t skipped = gelf_fsize(binary->elf, ELF_T_CHDR, 1, EV_CURRENT);
+    g_autofree void *bytes = g_try_malloc(packing.ch_size);
+    if (!bytes || ZSTD_decompress(bytes, packing.ch_size, (char *)data->d_buf + skipped,
+                                  data->d_size - skipped) != packing.ch_size)
+        return false;
+    data->d_buf = bytes;
+    data->d_size = header.sh_size = packing.ch_size;
+    data->d_type = ELF_T_BYTE;
+    header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+    g_ptr_array_add(binary->expanded, g_steal_pointer(&bytes));
+    return gelf_update_shdr(section, &header);
+}
+
+void binary_expand_sections(const Binary *binary, const char *prefix)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(binary->elf, &names);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(binary->elf, names, header.sh_name) : NULL;
+        if (name && g_str_has_prefix(name, prefix) && header.sh_type != SHT_NOBITS)
+            expand(binary, section, header);
+    }
+}
+
 Section binary_section(const Binary *binary, const char *name)
 {
     Elf_Scn *section = elf_section_named(binary->elf, name);
     if (!section && (section = renamed_section(binary, name)))
         elf_compress_gnu(section, 0, 0);
     GElf_Shdr header;
-    if (!section || !gelf_getshdr(section, &header) ||
-        (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0))
+    if (!section || !gelf_getshdr(section, &header) || !expand(binary, section, header))
         return (Section){0};
     const Elf_Data *data = elf_getdata(section, NULL);
     return data && data->d_buf ? (Section){data->d_buf, data->d_size, header.sh_addr} : (Section){0};

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "base/sorted.h"
-#include "symbols/dwarf_file.h"
 #include "symbols/name.h"
+#include "symbols/split_unit.h"
 
 enum {
     DEEPEST_NESTING = 256,
@@ -24,6 +24,7 @@ typedef struct Scope {
     Dwarf_Die die;
     struct Scope *caller; /* of an inlined call, unless that is the function itself */
     GArray *inner;        /* of Range; NULL until indexed */
+    SplitUnit *split;     /* of a unit, if that is where its functions are */
     SourceFrame call;     /* the inlined function, and the place of the call; empty until needed */
 } Scope;
 
@@ -41,6 +42,7 @@ static void scope_free(gpointer data)
     Scope *scope = data;
     if (scope->inner)
         g_array_unref(scope->inner);
+    split_unit_free(scope->split);
     g_free(scope);
 }
 
@@ -145,10 +147,15 @@ static void index_calls(DebugInfo *info, Dwarf_Die *outer, Scope *caller, GArray
 
 static Scope *innermost_call(DebugInfo *info, Scope *unit, uint64_t address)
 {
+    if (!unit->inner)
+        unit->split = split_unit_open(info->file, &unit->die);
+    Dwarf_Die *home = unit->split ? split_unit_die(unit->split) : &unit->die;
+    if (!home)
+        return NULL;
     if (!unit->inner) {
         unit->inner = g_array_new(FALSE, FALSE, sizeof(Range));
-        index_functions(info, &unit->die, NULL, unit->inner, 0);
-        g_hash_table_add(info->parents, unit->die.addr);
+        index_functions(info, home, NULL, unit->inner, 0);
+        g_hash_table_add(info->parents, home->addr);
         g_array_sort(unit->inner, compare_keys);
     }
     Scope *function = find_sorted(unit->inner, address);
@@ -170,7 +177,18 @@ static Scope *innermost_call(DebugInfo *info, Scope *unit, uint64_t address)
 static const char *text_of(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+    return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
+
+/* libdw looks for DWARF 5's reference to a shared file in the wrong one. GNU's older form is laid out alike.
+ */
+static bool follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
+{
+    Dwarf_Attribute attribute;
+    if (!dwarf_attr(die, name, &attribute))
+        return false;
+    attribute.form = attribute.form == DW_FORM_ref_sup4 ? DW_FORM_GNU_ref_alt : attribute.form;
+    return dwarf_formref_die(&attribute, target);
 }
 
 /* Compilers give no mangled name to what is private to a unit: build one from the scopes around it. */
@@ -184,11 +202,9 @@ static void append_name(DebugInfo *info, Dwarf_Die *die, GString *name, int dept
         g_string_append(name, demangled);
         return;
     }
-    Dwarf_Attribute attribute;
     Dwarf_Die origin, unit;
     if (depth < MOST_SOURCE_FRAMES &&
-        (dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin) ||
-         dwarf_formref_die(dwarf_attr(die, DW_AT_specification, &attribute), &origin))) {
+        (follow(die, DW_AT_abstract_origin, &origin) || follow(die, DW_AT_specification, &origin))) {
         append_name(info, &origin, name, depth + 1);
         return;
     }

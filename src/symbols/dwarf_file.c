@@ -3,6 +3,10 @@
 #include <gelf.h>
 #include <string.h>
 
+enum {
+    SUPPLEMENT_HEADER_BYTES = 3
+};
+
 /* libdw reads and decompresses every section that it knows, and follows links with hotmiss's rights. */
 static void hide_needless_sections(Elf *elf)
 {
@@ -35,6 +39,7 @@ static DwarfFile *open_alone(Binary *binary)
     if (!binary)
         return NULL;
     hide_needless_sections(binary_elf(binary));
+    binary_expand_sections(binary, ".debug_");
     terminate_strings(binary);
     DwarfFile *file = g_new0(DwarfFile, 1);
     file->binary = binary;
@@ -45,33 +50,56 @@ static DwarfFile *open_alone(Binary *binary)
     return file;
 }
 
-/* The link is a path, a NUL and a build id. */
-static Binary *find_shared(const Binary *binary, FileOpener *open_file, const void *context)
+static char *folder_of(const Binary *binary)
 {
-    const Section link = binary_section(binary, ".gnu_debugaltlink");
-    const uint8_t *end = link.bytes ? memchr(link.bytes, '\0', link.size) : NULL;
+    g_autofree char *handle = g_strdup_printf("/proc/self/fd/%d", binary_descriptor(binary));
+    g_autofree char *path = g_file_read_link(handle, NULL);
+    return g_path_get_dirname(path && *path == '/' ? path : "/");
+}
+
+/* A link to a shared file is a path, a NUL and an id. DWARF 5 puts a header before it, and a length before
+ * the id, and gives the shared file the same section with no path. */
+static char *read_link(const Binary *binary, const char **path)
+{
+    const Section standard = binary_section(binary, ".debug_sup");
+    const Section link = standard.bytes ? standard : binary_section(binary, ".gnu_debugaltlink");
+    const size_t header = standard.bytes ? SUPPLEMENT_HEADER_BYTES : 0;
+    const uint8_t *end = link.size > header ? memchr(link.bytes + header, '\0', link.size - header) : NULL;
     if (!end)
         return NULL;
-    g_autofree char *build_id = build_id_text(end + 1, link.size - (size_t)(end + 1 - link.bytes));
-    g_autofree char *handle = g_strdup_printf("/proc/self/fd/%d", binary_descriptor(binary));
-    g_autofree char *own_path = g_file_read_link(handle, NULL);
-    g_autofree char *folder = g_path_get_dirname(own_path && *own_path == '/' ? own_path : "/");
-    g_autofree char *path = g_canonicalize_filename((const char *)link.bytes, folder);
+    *path = (const char *)link.bytes + header;
+    return build_id_text(end + 1, link.size - (size_t)(end + 1 - link.bytes));
+}
+
+static Binary *find_shared(const Binary *binary, const char *folder, FileOpener *open_file,
+                           const void *context)
+{
+    const char *link;
+    g_autofree char *id = read_link(binary, &link);
+    if (!id)
+        return NULL;
+    g_autofree char *path = g_canonicalize_filename(link, folder);
     g_autoptr(Binary) shared = binary_open(open_file(context, path));
-    return shared && g_strcmp0(binary_build_id(shared), build_id) == 0 ? g_steal_pointer(&shared) : NULL;
+    g_autofree char *own_id = shared ? read_link(shared, &link) : NULL;
+    return shared && g_strcmp0(own_id ? own_id : binary_build_id(shared), id) == 0 ? g_steal_pointer(&shared)
+                                                                                   : NULL;
 }
 
 DwarfFile *dwarf_file_open(int descriptor, FileOpener *open_file, const void *context)
 {
     Binary *binary = binary_open(descriptor);
-    DwarfFile *shared = open_alone(binary ? find_shared(binary, open_file, context) : NULL);
+    if (!binary)
+        return NULL;
+    g_autofree char *folder = folder_of(binary);
+    DwarfFile *shared = open_alone(find_shared(binary, folder, open_file, context));
     DwarfFile *file = open_alone(binary);
     if (!file) {
         dwarf_file_free(shared);
-    } else if (shared) {
-        file->shared = shared;
-        dwarf_setalt(file->dwarf, shared->dwarf);
+        return NULL;
     }
+    *file = (DwarfFile){binary, file->dwarf, g_steal_pointer(&folder), open_file, context, shared};
+    if (shared)
+        dwarf_setalt(file->dwarf, shared->dwarf);
     return file;
 }
 
@@ -82,5 +110,6 @@ void dwarf_file_free(DwarfFile *file)
     dwarf_end(file->dwarf);
     binary_free(file->binary);
     dwarf_file_free(file->shared);
+    g_free(file->folder);
     g_free(file);
 }

@@ -26,9 +26,32 @@ test_every_linker_and_kind_of_program() {
 }
 
 test_dwarf_versions_and_compression() {
-    for flags in '-gdwarf-4' '-gdwarf-5 -gz=zlib' '-gdwarf-4 -gz=zlib-gnu' '-g -flto'; do
+    for flags in '-gdwarf-4' '-gdwarf-5 -gz=zlib' '-gdwarf-4 -gz=zlib-gnu' '-g -flto' \
+        '-g -Wl,--compress-debug-sections=zstd' '-gdwarf-5 -gsplit-dwarf' '-gdwarf-4 -gsplit-dwarf'; do
         # shellcheck disable=SC2086
         build work $flags
+        profile ./work
+        expect_lines
+    done
+}
+
+test_split_dwarf_that_is_stale_or_a_pipe_costs_only_the_inlined_frames() {
+    build work -g -gsplit-dwarf
+    build another -g -gsplit-dwarf -DHOT=wrong
+    mv another*.dwo work*.dwo
+    for _ in stale pipe; do
+        profile ./work
+        expect_names
+        expect_no_match 'inlined|wrong' folded
+        for file in work*.dwo; do rm "$file" && mkfifo "$file"; done
+    done
+}
+
+test_debug_data_shared_by_dwz() {
+    for version in '' --dwarf-5; do
+        build work -g
+        build another -g -DHOT=wrong
+        dwz $version -m shared.debug -r work another
         profile ./work
         expect_lines
     done
