@@ -11,7 +11,7 @@ typedef enum {
     WIRE_BEGIN, /* a WireBegin, then the words of a command line, each with its NUL */
     WIRE_INPUT, /* for the command; an empty one ends its input. The next waits for WIRE_TAKEN */
     WIRE_STOP,
-    WIRE_HEARTBEAT,
+    WIRE_HEARTBEAT, /* and from it */
     /* From it. */
     WIRE_BEGUN, /* the target's description */
     WIRE_TAKEN,
@@ -29,7 +29,7 @@ typedef struct {
 enum {
     WIRE_CHUNK_BYTES = 32 << 10,
     WIRE_HEARTBEAT_MS = 2000,
-    WIRE_SILENCE_MS = 30000, /* after which the other host takes the link for dead */
+    WIRE_SILENCE_MS = 30000, /* after which either end takes the link for dead */
 };
 
 /* Writes all of it, waiting as long as that takes. */

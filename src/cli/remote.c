@@ -15,6 +15,7 @@
 typedef struct {
     SshLink link;
     SessionReader *reader; /* NULL once the host is done */
+    uint64_t heard_ns;
 } Host;
 
 struct Remote {
@@ -153,6 +154,7 @@ bool remote_begin(Remote *remote, GError **error)
             return conclude(remote, host, kind, error) &&
                    error_fail(error, "%s recorded nothing", host->link.host);
         host->reader = session_reader_new(remote->config.profile, host->link.host);
+        host->heard_ns = clock_now_ns();
         if (host == remote->hosts) {
             g_free(remote->target);
             remote->target = g_strdup(remote->frame->str);
@@ -214,8 +216,21 @@ static void take_frame(Remote *remote, Host *host)
         pass_on(remote, remote->output_fd, remote->frame->str, remote->frame->len);
     else if (kind == WIRE_TAKEN)
         remote->input_wanted = true;
-    else
+    else if (kind != WIRE_HEARTBEAT)
         end_host(remote, host, kind);
+    host->heard_ns = clock_now_ns();
+}
+
+/* ssh notices a dead network, but not a hotmiss that hangs behind a live one. */
+static void end_if_silent(Remote *remote, Host *host)
+{
+    if (clock_now_ns() - host->heard_ns < WIRE_SILENCE_MS * NS_PER_MS ||
+        poll(&(struct pollfd){host->link.from, POLLIN, 0}, 1, WIRE_HEARTBEAT_MS) != 0)
+        return;
+    (void)error_fail(remote->error ? NULL : &remote->error,
+                     "%s has said nothing for %d seconds; all that arrived is kept", host->link.host,
+                     WIRE_SILENCE_MS / 1000);
+    end_host(remote, host, WIRE_BROKEN);
 }
 
 static void send_input(Remote *remote)
@@ -239,7 +254,7 @@ bool remote_follow(Remote *remote, int stop_fd, int *status, GError **error)
     }
     for (guint running = remote->count; running; keep_links_alive(remote)) {
         waited[POLL_INPUT] = (struct pollfd){remote->input_wanted ? remote->input_fd : -1, POLLIN, 0};
-        if (poll(waited, count, WIRE_HEARTBEAT_MS) <= 0)
+        if (poll(waited, count, WIRE_HEARTBEAT_MS) < 0)
             continue;
         if (waited[POLL_STOP].revents) {
             send_to_all(remote, WIRE_STOP, NULL, 0);
@@ -253,7 +268,9 @@ bool remote_follow(Remote *remote, int stop_fd, int *status, GError **error)
                 messages->fd = -1;
             if (frames->revents)
                 take_frame(remote, &remote->hosts[i]);
-            if (frames->revents && !remote->hosts[i].reader) {
+            else if (frames->fd >= 0)
+                end_if_silent(remote, &remote->hosts[i]);
+            if (frames->fd >= 0 && !remote->hosts[i].reader) {
                 frames->fd = messages->fd = -1;
                 running--;
             }

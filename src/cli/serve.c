@@ -15,7 +15,7 @@
 
 enum {
     /* What cannot be thinned, such as the last piece, comes on top, and all is to stay under 50 KB/s. */
-    SESSION_BYTES_PER_SECOND = 36000
+    SESSION_BYTES_PER_SECOND = 40000
 };
 
 typedef struct {
@@ -49,7 +49,11 @@ static gpointer send_streams(gpointer data)
 {
     Server *server = data;
     struct pollfd waited[] = {{server->session, POLLIN, 0}, {server->output, POLLIN, 0}};
-    while (poll(waited, G_N_ELEMENTS(waited), -1) > 0) {
+    for (int ready; (ready = poll(waited, G_N_ELEMENTS(waited), WIRE_HEARTBEAT_MS)) >= 0 || errno == EINTR;) {
+        if (ready <= 0) {
+            send_frame(server, WIRE_HEARTBEAT, NULL, 0);
+            continue;
+        }
         if (waited[1].revents)
             forward(server, server->output, WIRE_OUTPUT);
         if (waited[0].revents && forward(server, server->session, WIRE_SESSION) <= 0)
@@ -94,11 +98,13 @@ static void feed_command(Server *server)
         send_frame(server, WIRE_TAKEN, NULL, 0);
 }
 
-/* Until the job is done, which it is told to be when the link asks, ends or falls silent. */
-static void obey(Server *server, Job *job)
+/* Until the job is done, which it is told to be when the link asks, ends or falls silent.
+ * False if the link is dead. */
+static bool obey(Server *server, Job *job)
 {
     g_autoptr(GString) frame = g_string_new(NULL);
     struct pollfd waited[] = {{job_done_fd(job), POLLIN, 0}, {server->from, POLLIN, 0}, {-1, POLLOUT, 0}};
+    bool alive = true;
     for (int ready;
          (ready = poll(waited, G_N_ELEMENTS(waited), WIRE_SILENCE_MS)) < 0 || !waited[0].revents;) {
         const WireKind kind = !ready              ? WIRE_BROKEN
@@ -111,12 +117,14 @@ static void obey(Server *server, Job *job)
             server->input = -1;
         } else if (kind != WIRE_HEARTBEAT) {
             job_stop(job);
-            waited[1].fd = -1;
+            alive = kind == WIRE_STOP;
+            waited[1].fd = alive ? server->from : -1;
         }
         if (waited[2].revents)
             feed_command(server);
         waited[2].fd = server->pending_input->len ? server->input : -1;
     }
+    return alive;
 }
 
 static bool record(Server *server, const Options *options, Purpose purpose, int *status, GError **error)
@@ -134,8 +142,10 @@ static bool record(Server *server, const Options *options, Purpose purpose, int 
     send_frame(server, WIRE_BEGUN, job_target(job), strlen(job_target(job)));
     GThread *sender = g_thread_new("sender", send_streams, server);
     Saver *saver = saver_start(profile, ends[1], "the link");
-    obey(server, job);
+    const bool alive = obey(server, job);
     const bool recorded = job_finish(job, status, error);
+    if (!alive) /* the sender may be stuck in a write that nobody will read */
+        _exit(ERROR_FAILED);
     saver_finish(saver, NULL);
     g_thread_join(sender);
     return recorded;

@@ -276,8 +276,9 @@ bool export_html(const Export *export)
     const Page page = {export, export->comparison, comparison_is_diff(export->comparison) ? SIDE_A : SIDE_B,
                        add_array(data, "names"), name_places};
     const Profile *profile = export->profile;
+    const Run *run = profile_run(profile, 1);
     json_object_object_add(data, "title",
-                           new_text(profile_string(profile, profile_run(profile, 1)->command)));
+                           new_text(profile_string(profile, run->command ? run->command : run->engine)));
     json_object_object_add(data, "rates", json_object_new_boolean(comparison_of_rates(export->comparison)));
     add_columns(&page, data);
     json_object_object_add(data, "functions", new_tree(&page, BY_FUNCTION, BY_CALLER));

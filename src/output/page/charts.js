@@ -4,9 +4,12 @@
 const FLAME_ROW_PIXELS = 20, NARROWEST_SHARE = 0.001;
 let zoomPath = [data.flame];
 
+// In a diff both runs give width, so that what has vanished still shows.
+const widthIn = (row, index) => sides.reduce((sum, side) => sum + (row.total[index][side] ?? 0), 0);
+
 // A ratio has no width, so the graph then shows the first event that has.
 function flameColumn() {
-  const addsUp = index => data.columns[index].kind !== "ratio" && data.flame.total[index][B] > 0;
+  const addsUp = index => data.columns[index].kind !== "ratio" && widthIn(data.flame, index) > 0;
   return addsUp(view.column) ? view.column : data.columns.findIndex((column, index) => addsUp(index));
 }
 
@@ -44,7 +47,7 @@ function flameBox(path, left, width, index) {
 function drawFlame() {
   const index = flameColumn(), graph = byId("flame-graph");
   if (index < 0) return;
-  const widthOf = row => row.total[index][B] ?? 0;
+  const widthOf = row => widthIn(row, index);
   zoomPath = zoomPath.filter(widthOf);
   const whole = widthOf(zoomPath.at(-1));
   const boxes = zoomPath.map((row, depth) => flameBox(zoomPath.slice(0, depth + 1), 0, 1, index));
@@ -63,7 +66,7 @@ function drawFlame() {
   fill(graph, boxes);
   graph.style.height = depth * FLAME_ROW_PIXELS + "px";
   byId("flame-note").textContent = `Width is ${titleOf(data.columns[index])}` +
-    (isDiff ? " in run B. Red is higher than in run A, blue lower, grey within the noise." : ", with callers above callees.") +
+    (isDiff ? " in both runs together. Red is higher in B than in A, blue lower, grey within the noise." : ", with callers above callees.") +
     " A click zooms." +
     (data.flame.finest ? ` Callees of what is under ${threeDigits.format(100 * data.flame.finest)}% of every event are left out.` : "");
 }

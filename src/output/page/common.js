@@ -48,7 +48,11 @@ const markOf = (column, side) => sourceOf(column, side) === "modelled" ? "~" : "
 const titleOf = column => (column.sources.includes("modelled") ? "~" : "") + column.title;
 const ratioOf = cell => cell[A] && cell[B] != null ? cell[B] / cell[A] : null;
 const deltaOf = cell => cell[A] != null && cell[B] != null ? cell[B] - cell[A] : null;
-const formatError = cell => cell[B] && cell[ERROR] ? `±${Math.ceil(100 * cell[ERROR] / cell[B])}%` : "";
+
+function formatError(cell) {
+  const percent = Math.max(1, Math.round(100 * cell[ERROR] / cell[B]));
+  return !cell[B] || !cell[ERROR] ? "" : percent > 99 ? ">99%" : `±${percent}%`;
+}
 
 function matchesSearch(row) {
   return [row.name, row.module].some(name => data.names[name]?.toLowerCase().includes(view.search));

@@ -27,9 +27,17 @@ function drawSummary() {
     (data.rates ? "Figures are per second, because a run was not watched from start to end." : "");
 }
 
+// Among many events it may lie far to the right.
+function showSortedColumn() {
+  const frame = byId("table").parentElement, heading = frame.querySelector("th[aria-sort]");
+  const overhang = heading?.getBoundingClientRect().right - frame.getBoundingClientRect().right;
+  if (overhang > 0) frame.scrollLeft += overhang + frame.clientWidth / 4;
+}
+
 function chooseColumn(index) {
   byId("event").selectedIndex = view.column = index;
   drawTable();
+  showSortedColumn();
   drawFlame();
   drawTimeline();
 }

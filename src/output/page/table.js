@@ -2,7 +2,7 @@
 // The table of functions, with their callers and source.
 
 const ROWS_AT_A_TIME = 200;
-const table = { sort: "B", ascending: false, shown: ROWS_AT_A_TIME, open: new Set(), withCallees: false };
+const table = { sort: isDiff ? "Change" : "B", ascending: false, shown: ROWS_AT_A_TIME, open: new Set(), withCallees: false };
 const VERDICT_ORDER = ["", "noise", "vanished", "lower", "new", "higher"];
 
 const cellsOf = row => table.withCallees && row.total || row.self;
@@ -17,12 +17,14 @@ const sortKeys = {
   Verdict: (row, cell) => VERDICT_ORDER.indexOf(data.names[cell[VERDICT]]),
 };
 
-// Unknown figures come last in either direction.
+const figureOf = cell => Math.max(...sides.map(side => cell[side] ?? 0));
+
+// Unknown figures come last in either direction. Ties go by the first column, which is usually time.
 function sorted(rows) {
   const direction = table.ascending ? 1 : -1;
   return rows
-    .map(row => ({ row, key: sortKeys[table.sort](row, cellsOf(row)[view.column]) }))
-    .sort((x, y) => (x.key == null) - (y.key == null) || direction * ((x.key > y.key) - (x.key < y.key)))
+    .map(row => ({ row, key: sortKeys[table.sort](row, cellsOf(row)[view.column]), tie: figureOf(cellsOf(row)[0]) }))
+    .sort((x, y) => (x.key == null) - (y.key == null) || direction * ((x.key > y.key) - (x.key < y.key)) || y.tie - x.tie)
     .map(entry => entry.row);
 }
 
@@ -98,7 +100,7 @@ function appendRows(body, rows, depth) {
 }
 
 function drawTable() {
-  const rows = sorted(data.functions.rows.filter(matchesSearch));
+  const rows = sorted(data.functions.rows.filter(row => view.search ? matchesSearch(row) : cellsOf(row).some(figureOf)));
   const body = element("tbody");
   appendRows(body, rows.slice(0, table.shown), 0);
   fill(byId("table"), [tableHead(), body]);
