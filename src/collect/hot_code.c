@@ -4,13 +4,16 @@
 #include <unistd.h>
 
 /* Shares of any event. Code that is only warm is kept as far as a budget allows, hottest first. */
-#define HOT_SHARE 0.02
 #define WARM_SHARE 0.002
 
+typedef struct {
+    double hot_share;
+    size_t warm_bytes, warm_bytes_per_ms;
+} Allowance;
+
+static const Allowance usual_allowance = {0.02, 128 << 10, 8}, frugal_allowance = {0.1, 16 << 10, 4};
+
 enum {
-    WARM_CODE_BYTES = 128 << 10,
-    FRUGAL_WARM_CODE_BYTES = 16 << 10,
-    WARM_CODE_BYTES_PER_MS = 8,
     TELLING_ROWS = 4, /* fewer are chance, while the run goes on */
     MOST_FILE_BYTES = 16 << 20,
     MOST_KEPT_BYTES = 64 << 20,
@@ -38,14 +41,15 @@ struct HotCode {
     uint64_t coarsenings;
     RowSet tallies;
     RowSet files_tried; /* of the keys of SourceFile */
-    size_t kept_bytes, code_bytes, first_budget;
+    size_t kept_bytes, code_bytes;
+    Allowance allowance;
 };
 
 HotCode *hot_code_new(Profile *profile, bool frugal)
 {
     HotCode *hot = g_new0(HotCode, 1);
     hot->profile = profile;
-    hot->first_budget = frugal ? FRUGAL_WARM_CODE_BYTES : WARM_CODE_BYTES;
+    hot->allowance = frugal ? frugal_allowance : usual_allowance;
     hot->routines = g_ptr_array_new();
     hot->observations_seen = hot->window_counts_seen = 1;
     row_set_init(&hot->tallies, sizeof(Tally), offsetof(Tally, value));
@@ -210,12 +214,12 @@ void hot_code_keep(HotCode *hot, bool last)
 {
     count_news(hot);
     g_autoptr(GArray) candidates = find_candidates(hot, last ? 1 : TELLING_ROWS);
-    const size_t budget = hot->first_budget + (size_t)WARM_CODE_BYTES_PER_MS * hot->latest_ms;
+    const size_t budget = hot->allowance.warm_bytes + hot->allowance.warm_bytes_per_ms * hot->latest_ms;
     for (guint i = 0; i < candidates->len && hot->kept_bytes < MOST_KEPT_BYTES; i++) {
         const Candidate *candidate = &g_array_index(candidates, Candidate, i);
         Routine *routine = candidate->routine;
-        if (!routine->kept &&
-            (candidate->share >= HOT_SHARE || hot->code_bytes + (routine->end - routine->start) <= budget))
+        if (!routine->kept && (candidate->share >= hot->allowance.hot_share ||
+                               hot->code_bytes + (routine->end - routine->start) <= budget))
             keep_code(hot, routine);
         keep_sources(hot, routine);
     }

@@ -6,7 +6,7 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*$(ONLY)*.c))
 .PHONY: fuzz run-fuzzers
 
 FUZZ_MAKE = $(MAKE) BUILD=$(BUILD)/fuzz CC=clang \
-	CFLAGS='-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=pointer-overflow -fno-sanitize-recover=all'
+	CFLAGS='-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 
 fuzz:
 	@.deps/require install .deps/build .deps/test .deps/fuzz

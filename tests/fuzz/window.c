@@ -22,10 +22,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
         profile_add_run(profile, &(Run){.geometry = {.l1d = {32 << 10, 8}, .l2 = {512 << 10, 8}}});
     const EventId time = profile_add_event(profile, run, EVENT_TIME, (Event){.unit = UNIT_NANOSECONDS});
     modelled_events_add(profile, run);
-    g_autoptr(Collector) collector =
-        collector_new(&(CollectorConfig){.profile = profile, .run = run, .stacks = true});
+    g_autoptr(Thinning) thinning = thinning_new(1, 0);
+    g_autoptr(Collector) collector = collector_new(
+        &(CollectorConfig){.profile = profile, .run = run, .stacks = true, .thinning = thinning});
     collector_add(collector, &(Record){RECORD_SAMPLE, .pid = 1, .tid = 1,
                                        .sample = {.event = time, .period = 1000, .ip = 1}});
+    thinning_note_sent(thinning, window->accesses % 2, 0);
     collector_add(collector, &(Record){RECORD_WINDOW, .pid = 1, .tid = 1, .window = window});
     conflicts_free(conflicts_find(profile, 0, 0));
     return 0;
