@@ -14,6 +14,7 @@ typedef struct {
     uint32_t key_size; /* a multiple of 4, with no padding inside; 0 for a plain list */
     uint64_t *slots;   /* hash << 32 | position */
     uint32_t slot_mask;
+    uint32_t indexed; /* the rows below this have slots */
 } RowSet;
 
 void row_set_init(RowSet *set, size_t row_size, size_t key_size);
@@ -25,7 +26,8 @@ void row_set_clear(RowSet *set);
 uint32_t row_set_find(const RowSet *set, const void *key);
 /* The position of the row with the same key, after adding a copy of `row` if there was none. */
 uint32_t row_set_add(RowSet *set, const void *row);
-/* For plain lists: room for `count` more rows, which the caller fills. */
+/* Room for `count` more rows, which the caller fills. If they have keys, those must be new, and are not found
+ * until the next row_set_add(). */
 void *row_set_extend(RowSet *set, uint32_t count);
 
 /* Valid until the next addition. */

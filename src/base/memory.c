@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -16,4 +17,17 @@ void *memory_with_huge_pages(void *memory)
     if (bytes >= HUGE_FROM_BYTES)
         madvise((char *)memory - before, before + bytes, MADV_HUGEPAGE);
     return memory;
+}
+
+static gpointer populate(gpointer data)
+{
+    g_autofree struct iovec *range = data;
+    const size_t before = (uintptr_t)range->iov_base % (size_t)getpagesize();
+    madvise((char *)range->iov_base - before, before + range->iov_len, MADV_POPULATE_WRITE);
+    return NULL;
+}
+
+GThread *memory_fault_ahead(void *start, size_t bytes)
+{
+    return g_thread_new("faults", populate, g_memdup2(&(struct iovec){start, bytes}, sizeof(struct iovec)));
 }

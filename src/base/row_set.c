@@ -11,7 +11,7 @@ enum {
 
 void row_set_init(RowSet *set, size_t row_size, size_t key_size)
 {
-    *set = (RowSet){.row_size = (uint32_t)row_size, .key_size = (uint32_t)key_size};
+    *set = (RowSet){.row_size = (uint32_t)row_size, .key_size = (uint32_t)key_size, .indexed = 1};
     memset(row_set_extend(set, 1), 0, row_size);
     if (key_size > 0) {
         set->slots = g_new0(uint64_t, FIRST_SLOT_COUNT);
@@ -27,7 +27,7 @@ void row_set_deinit(RowSet *set)
 
 void row_set_clear(RowSet *set)
 {
-    set->count = 1;
+    set->count = set->indexed = 1;
     if (set->slots)
         memset(set->slots, 0, ((size_t)set->slot_mask + 1) * sizeof *set->slots);
 }
@@ -99,17 +99,29 @@ uint32_t row_set_find(const RowSet *set, const void *key)
     return (uint32_t)*find_slot(set, key, hash_key(set, key));
 }
 
+/* The position of the row with this key or, after giving the key a slot, `set->indexed`. */
+static inline uint32_t index_key(RowSet *set, const void *key)
+{
+    const uint32_t hash = hash_key(set, key), position = set->indexed;
+    uint64_t *slot = find_slot(set, key, hash);
+    if (*slot != 0)
+        return (uint32_t)*slot;
+    *slot = (uint64_t)hash << 32 | position;
+    if (position > set->slot_mask / 4 * 3)
+        double_slots(set);
+    return position;
+}
+
 uint32_t row_set_add(RowSet *set, const void *row)
 {
     const uint32_t position = set->count;
     if (set->key_size > 0) {
-        const uint32_t hash = hash_key(set, row);
-        uint64_t *slot = find_slot(set, row, hash);
-        if (*slot != 0)
-            return (uint32_t)*slot;
-        *slot = (uint64_t)hash << 32 | position;
-        if (position > set->slot_mask / 4 * 3)
-            double_slots(set);
+        for (; set->indexed < position; set->indexed++)
+            index_key(set, row_set_at(set, set->indexed));
+        const uint32_t found = index_key(set, row);
+        if (found != position)
+            return found;
+        set->indexed++;
     }
     memcpy(row_set_extend(set, 1), row, set->row_size);
     return position;

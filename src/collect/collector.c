@@ -20,6 +20,7 @@ struct Collector {
     Details *details;
     Rights rights;
     uint64_t renamed_ns;
+    LocationId nowhere;
     bool thinned;
     /* Of the record that is being added: */
     ProcessThread *thread;
@@ -71,10 +72,13 @@ static LocationId locate_in(Collector *collector, Image *image, const Rights *ri
     return location;
 }
 
-static LocationId locate_nowhere(Profile *profile)
+static LocationId locate_nowhere(Collector *collector)
 {
-    return profile_add_named_location(profile, profile_add_module(profile, UNKNOWN_NAME, NULL), UNKNOWN_NAME,
-                                      NULL, 0);
+    Profile *profile = collector->config.profile;
+    if (!collector->nowhere)
+        collector->nowhere = profile_add_named_location(
+            profile, profile_add_module(profile, UNKNOWN_NAME, NULL), UNKNOWN_NAME, NULL, 0);
+    return collector->nowhere;
 }
 
 LocationId collector_locate(Collector *collector, const Record *record, uint64_t address)
@@ -86,7 +90,7 @@ LocationId collector_locate(Collector *collector, const Record *record, uint64_t
         return generated_locate(generated_of(process, &collector->config), generated, collector->details,
                                 address, record->time_ns);
     if (!mapping || !mapping->image)
-        return locate_nowhere(collector->config.profile);
+        return locate_nowhere(collector);
     return locate_in(collector, mapping->image, &process->rights, address - mapping->bias);
 }
 
@@ -97,7 +101,7 @@ static LocationId locate_in_kernel(Collector *collector, const Record *record, u
     if (mapping && mapping->image)
         return locate_in(collector, mapping->image, &collector->rights, address - mapping->bias);
     if (!collector->config.live)
-        return locate_nowhere(collector->config.profile);
+        return locate_nowhere(collector);
     return locate_in(collector, images_kernel(collector->images), &collector->rights, address);
 }
 
@@ -195,8 +199,6 @@ static void add_sample(Collector *collector, const Record *record)
                                              sample->user.registers.value[REGISTER_IP], record->time_ns));
     if (unwinds)
         stacks_walk(collector->stacks, collector->thread, record, &sample->user);
-    if (sample->in_kernel)
-        image_prepare(images_kernel(collector->images), &collector->thread->process->rights);
 
     profile_lock(profile);
     size_t count;

@@ -11,8 +11,12 @@
 #define KEEP_INTERVALS_PER_COST 200
 #define DOWNLOAD_PATIENCE_US (10 * G_USEC_PER_SEC) /* once the run is over */
 
-/* The locations of one image that await their details. Its DWARF is read on another thread, since that can
- * take seconds, and a download far longer. */
+enum {
+    READERS = 2
+};
+
+/* The locations of one image that await their details. Its DWARF, or the kernel's names, are read on another
+ * thread, since that can take seconds, and a download far longer. */
 typedef struct {
     Image *image;
     GArray *locations; /* of LocationId */
@@ -22,6 +26,7 @@ typedef struct {
     int descriptor; /* to read from; -1 to download */
     int downloaded; /* or -1 */
     DebugInfo *info;
+    SymbolTable *functions; /* of the kernel */
 } Backlog;
 
 typedef struct {
@@ -56,6 +61,11 @@ static void read_debug_info(gpointer data, gpointer owner)
 {
     Backlog *backlog = data;
     Details *details = owner;
+    if (backlog->image->kind == IMAGE_KERNEL) {
+        backlog->functions = image_read_kernel(backlog->image);
+        g_async_queue_push(details->read, backlog);
+        return;
+    }
     if (backlog->descriptor < 0) {
         backlog->downloaded = debuginfod_fetch(backlog->image->build_id, &details->cancelled);
         backlog->descriptor = fcntl(backlog->downloaded, F_DUPFD_CLOEXEC, 0);
@@ -70,6 +80,7 @@ static void backlog_free(gpointer data)
     if (backlog->downloaded >= 0)
         close(backlog->downloaded);
     debug_info_free(backlog->info);
+    symbol_table_free(backlog->functions);
     g_array_unref(backlog->locations);
     g_free(backlog);
 }
@@ -111,17 +122,18 @@ static void start_reading(Details *details, Backlog *backlog)
 {
     const Image *image = backlog->image;
     const Binary *file = image->debug_file ? image->debug_file : image->binary;
-    if (!file || binary_overwritten(file))
+    const bool kernel = image->kind == IMAGE_KERNEL;
+    if (!kernel && (!file || binary_overwritten(file)))
         return;
-    const bool local = binary_has_section(file, ".debug_info");
+    const bool local = kernel || binary_has_section(file, ".debug_info");
     if (!local && !(image->build_id && *image->path == '/' && debuginfod_configured()))
         return;
-    backlog->descriptor = local ? fcntl(binary_descriptor(file), F_DUPFD_CLOEXEC, 0) : -1;
+    backlog->descriptor = local && !kernel ? fcntl(binary_descriptor(file), F_DUPFD_CLOEXEC, 0) : -1;
     backlog->reading = local;
     details->readings++;
     GThreadPool **pool = local ? &details->reader : &details->downloader;
     if (!*pool)
-        *pool = g_thread_pool_new(read_debug_info, details, 1, TRUE, NULL);
+        *pool = g_thread_pool_new(read_debug_info, details, local ? READERS : 1, TRUE, NULL);
     g_thread_pool_push(*pool, backlog, NULL);
 }
 
@@ -130,6 +142,8 @@ static void take_reading(Details *details, Backlog *backlog)
 {
     backlog->reading = false;
     details->readings--;
+    if (backlog->functions)
+        backlog->image->functions = g_steal_pointer(&backlog->functions);
     const int downloaded = backlog->downloaded;
     backlog->downloaded = -1;
     if (downloaded >= 0 && !image_adopt_debug_file(backlog->image, binary_open(downloaded)))
@@ -147,7 +161,7 @@ static void take_reading(Details *details, Backlog *backlog)
 
 void details_add(Details *details, Image *image, LocationId location)
 {
-    if (!image->binary)
+    if (!image->binary && !(image->kind == IMAGE_KERNEL && image->local))
         return;
     Backlog *backlog = g_hash_table_lookup(details->backlog_of, image);
     if (!backlog) {

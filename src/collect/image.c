@@ -150,13 +150,20 @@ static Image *recorded_kernel(Images *images, const MappingRecord *mapping)
 {
     Image *kernel = images->kernel;
     g_autofree char *running = kernel_build_id();
-    if (!kernel->functions && mapping->build_id && same_build(mapping->build_id, running)) {
-        kernel->functions = symbol_table_of_kernel();
-        if (!symbol_table_find(kernel->functions, mapping->file_offset) ||
-            symbol_table_find(kernel->functions, mapping->file_offset - 1))
-            g_clear_pointer(&kernel->functions, symbol_table_free);
+    if (!kernel->local && mapping->build_id && same_build(mapping->build_id, running)) {
+        kernel->local = true;
+        kernel->recorded_start = mapping->file_offset;
     }
     return kernel;
+}
+
+SymbolTable *image_read_kernel(const Image *kernel)
+{
+    SymbolTable *functions = symbol_table_of_kernel();
+    const uint64_t start = kernel->recorded_start;
+    if (start && (!symbol_table_find(functions, start) || symbol_table_find(functions, start - 1)))
+        g_clear_pointer(&functions, symbol_table_free);
+    return functions;
 }
 
 Image *images_for_mapping(Images *images, pid_t pid, const MappingRecord *mapping)
@@ -231,8 +238,6 @@ void image_prepare(Image *image, const Rights *rights)
         return;
     image->prepared = true;
     image->rights = *rights;
-    if (image->kind == IMAGE_KERNEL && image->local && !image->functions)
-        image->functions = symbol_table_of_kernel();
     if (!image->binary || binary_overwritten(image->binary))
         return;
     image->debug_file = debug_file_find(image->binary, image->path, image_open_file, image);

@@ -1,9 +1,11 @@
 #include "session/decoder.h"
 
+#include "base/memory.h"
 #include "profile/limits.h"
 
 enum {
-    MAX_REVISABLE_DEPTH = 16
+    MAX_REVISABLE_DEPTH = 16,
+    FAULTED_AHEAD_ROWS = 1 << 18,
 };
 
 typedef struct {
@@ -18,6 +20,8 @@ struct Decoder {
     GHashTable *counted_windows;
     GArray *values; /* of uint64_t: the column at hand */
     GByteArray *rows;
+    GThread *faulting;
+    uint32_t faulted_rows; /* of the observations */
 };
 
 static void start_list(GArray **list)
@@ -54,6 +58,7 @@ Decoder *decoder_new(Profile *profile)
 
 void decoder_free(Decoder *decoder)
 {
+    g_clear_pointer(&decoder->faulting, g_thread_join);
     for (TableKind table = 0; table <= REFERS_TO_STRING; table++)
         g_clear_pointer(&decoder->maps[table].ids, g_array_unref);
     for (TableKind table = 0; table < TABLE_COUNT; table++)
@@ -245,13 +250,31 @@ static bool windows_are_whole(Decoder *decoder, const WindowCount *rows, uint32_
     return true;
 }
 
+/* Page faults are most of the time that millions of observations take. */
+static void *extend_observations(Decoder *decoder, RowSet *set, uint32_t count)
+{
+    if (set->count + count > set->capacity)
+        g_clear_pointer(&decoder->faulting, g_thread_join);
+    void *rows = row_set_extend(set, count);
+    const uint32_t from = MAX(decoder->faulted_rows, set->count);
+    if (set->count > 2 * FAULTED_AHEAD_ROWS && from - set->count < FAULTED_AHEAD_ROWS / 2 &&
+        from < set->capacity) {
+        g_clear_pointer(&decoder->faulting, g_thread_join);
+        decoder->faulted_rows = MIN(from + FAULTED_AHEAD_ROWS, set->capacity);
+        decoder->faulting =
+            memory_fault_ahead(row_set_at(set, from), (size_t)(decoder->faulted_rows - from) * set->row_size);
+    }
+    return rows;
+}
+
 static bool add_listed_rows(Decoder *decoder, TableKind table, const Hms__Block *block, GError **error)
 {
     RowSet *set = &decoder->profile->tables[table];
     const uint32_t first = set->count;
     if (block->revised_ids)
         return error_fail(error, "a %s cannot be revised", block->table);
-    void *rows = row_set_extend(set, block->row_count);
+    void *rows = table == TABLE_OBSERVATIONS ? extend_observations(decoder, set, block->row_count)
+                                             : row_set_extend(set, block->row_count);
     if (!fill_rows(decoder, table, block, rows, error) ||
         (table == TABLE_WINDOW_COUNTS && !windows_are_whole(decoder, rows, block->row_count, error))) {
         set->count = first;
@@ -259,6 +282,24 @@ static bool add_listed_rows(Decoder *decoder, TableKind table, const Hms__Block 
     }
     for (uint32_t id = first; decoder->maps[table].ids && id < set->count; id++)
         map_next(&decoder->maps[table], id);
+    decoder->profile->version++;
+    return true;
+}
+
+/* The first session's stacks are distinct already, so they need not be looked up. */
+static bool add_first_stacks(Decoder *decoder, const Hms__Block *block, GError **error)
+{
+    RowSet *set = &decoder->profile->tables[TABLE_STACKS];
+    const uint32_t first = set->count;
+    Stack *rows = row_set_extend(set, block->row_count);
+    set->count = first;
+    if (!fill_rows(decoder, TABLE_STACKS, block, (char *)rows, error))
+        return false;
+    for (uint32_t i = 0; i < block->row_count; i++) {
+        if (!link_within_table(decoder, TABLE_STACKS, false, &rows[i], error))
+            return false;
+        map_next(&decoder->maps[TABLE_STACKS], set->count++);
+    }
     decoder->profile->version++;
     return true;
 }
@@ -273,6 +314,10 @@ static bool add_block(Decoder *decoder, const Hms__Block *block, GError **error)
     if ((uint64_t)profile_end(decoder->profile, table) + block->row_count > PROFILE_MAX_ROWS)
         return error_fail(error, "it has more than %d rows of %s, which is the limit", PROFILE_MAX_ROWS,
                           block->table);
+    const IdMap *stacks = &decoder->maps[TABLE_STACKS];
+    if (table == TABLE_STACKS && !block->revised_ids && !stacks->differs &&
+        stacks->ids->len == profile_end(decoder->profile, table))
+        return add_first_stacks(decoder, block, error);
     return profile_schema[table].key_size > 0 ? add_keyed_rows(decoder, table, block, error)
                                               : add_listed_rows(decoder, table, block, error);
 }

@@ -3,9 +3,9 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
-static gboolean check_piece(G_GNUC_UNUSED gpointer key, gpointer value, gpointer last_end)
+static gboolean check_piece(gpointer key, G_GNUC_UNUSED gpointer value, gpointer last_end)
 {
-    const CodePiece *piece = value;
+    const CodePiece *piece = key;
     g_assert_true(*(uint64_t *)last_end <= piece->start && piece->start < piece->end && *piece->name);
     *(uint64_t *)last_end = piece->end;
     return FALSE;
