@@ -22,6 +22,9 @@ void row_set_deinit(RowSet *set);
 /* Back to row 0 alone, keeping the memory. */
 void row_set_clear(RowSet *set);
 
+/* Takes back the rows from this position on. */
+void row_set_truncate(RowSet *set, uint32_t count);
+
 /* The position of the row with this key, or 0. */
 uint32_t row_set_find(const RowSet *set, const void *key);
 /* The position of the row with the same key, after adding a copy of `row` if there was none. */

@@ -14,8 +14,9 @@ typedef struct {
     uint64_t start_ns;
     bool live; /* the processes run on this machine now, so /proc describes them */
     bool stacks;
-    bool names_only;    /* finds no loops, and keeps no code or source */
-    Thinning *thinning; /* if the session goes over a link; otherwise NULL */
+    bool names_only;             /* finds no loops, and keeps no code or source */
+    Thinning *thinning;          /* if the session goes over a link; otherwise NULL */
+    uint32_t ration_from_stacks; /* see rationing.h */
 } CollectorConfig;
 
 Collector *collector_new(const CollectorConfig *config);

@@ -17,8 +17,8 @@ typedef struct HeapReader HeapReader;
 
 HeapReader *heap_reader_new(void);
 void heap_reader_free(HeapReader *reader);
-/* Whether any allocation has been missed. */
-bool heap_reader_missed(const HeapReader *reader);
+/* Why some sites may be wrong, or NULL. */
+const char *heap_reader_trouble(const HeapReader *reader);
 
 Heap *heap_new(HeapReader *reader, pid_t pid, uint64_t log_address);
 /* That of a child, which starts with its parent's blocks. */

@@ -24,7 +24,8 @@ typedef struct Image {
     bool local;              /* the kernel: whether it is the one running here */
     uint64_t recorded_start; /* the kernel in another tool's recording: where its code began */
     bool has_tasks;
-    bool mapped; /* set by the caller of images_close_unmapped() */
+    bool mapped;  /* set by the caller of images_close_unmapped() */
+    bool awaited; /* locations have yet to get their details from it */
     bool prepared;
     SymbolTable *functions, *variables;
     UnwindTable *unwind;
@@ -48,9 +49,10 @@ Image *images_kernel(Images *images);
 SymbolTable *image_read_kernel(const Image *kernel);
 Image *images_generated(Images *images);
 
-/* A long build runs more programs than there are descriptors. */
+/* A long build runs more programs than there are descriptors, or memory for their symbols. */
 bool images_want_closing(const Images *images);
 void images_close_unmapped(Images *images);
+bool images_lacked_descriptors(const Images *images);
 
 /* Reads symbols and unwind tables, the first time. This is slow, and needs no lock. */
 void image_prepare(Image *image, const Rights *rights);

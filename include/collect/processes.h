@@ -49,7 +49,8 @@ ProcessThread *processes_thread(Processes *processes, const Record *record);
 /* A list of every Process, for g_list_free(). */
 GList *processes_list(Processes *processes);
 
-bool processes_missed_allocations(const Processes *processes);
+/* As heap_reader_trouble(). */
+const char *processes_heap_trouble(const Processes *processes);
 
 /* Mappings that all processes share: the kernel's, in a recording from elsewhere. */
 AddressSpace *processes_kernel_space(Processes *processes);

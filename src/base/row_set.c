@@ -126,3 +126,25 @@ uint32_t row_set_add(RowSet *set, const void *row)
     memcpy(row_set_extend(set, 1), row, set->row_size);
     return position;
 }
+
+/* Later rows of the same run of slots move up, or a search for them would end at the gap. */
+static void vacate_slot(RowSet *set, uint32_t gap)
+{
+    for (uint32_t at = gap + 1; set->slots[at & set->slot_mask] != 0; at++) {
+        const uint32_t home = (uint32_t)(set->slots[at & set->slot_mask] >> 32);
+        if (((at - home) & set->slot_mask) >= at - gap) {
+            set->slots[gap & set->slot_mask] = set->slots[at & set->slot_mask];
+            gap = at;
+        }
+    }
+    set->slots[gap & set->slot_mask] = 0;
+}
+
+void row_set_truncate(RowSet *set, uint32_t count)
+{
+    for (; set->count > count; set->count--) {
+        const void *row = row_set_at(set, set->count - 1);
+        if (set->key_size > 0)
+            vacate_slot(set, (uint32_t)(find_slot(set, row, hash_key(set, row)) - set->slots));
+    }
+}

@@ -15,6 +15,9 @@
 enum {
     QUEUE_BYTES = 64 << 20,
     DRAIN_MS = 10,
+    /* Each comes to about 100 MiB: a live view holds two queries over every stack. */
+    RECORDED_STACKS = 2000000,
+    WATCHED_STACKS = 200000,
 };
 #define ALIVE_CHECK_NS (100 * NS_PER_MS)
 /* How long the kernel may be between stamping a record and publishing it. */
@@ -210,6 +213,7 @@ static void prepare_collector(Recording *recording)
         .live = true,
         .stacks = recording->plan->stacks,
         .thinning = recording->config.thinning,
+        .ration_from_stacks = recording->plan->purpose == PURPOSE_RECORD ? RECORDED_STACKS : WATCHED_STACKS,
     });
 }
 

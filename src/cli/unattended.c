@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/exact.h"
 #include "cli/recording.h"
+#include "profile/facts.h"
 
 enum {
     PROBLEM_CHECK_MS = 200
@@ -95,7 +96,8 @@ void unattended_warn(const Profile *profile)
     for (uint32_t id = 1; id < profile_end(profile, TABLE_FACTS); id++) {
         const Fact *fact = profile_fact(profile, id);
         const char *name = profile_string(profile, fact->name);
-        if (fact->run == 1 && (g_str_equal(name, FACT_ROUNDING) || g_str_equal(name, FACT_UNSAMPLED)))
+        if (fact->run == 1 && (g_str_equal(name, FACT_ROUNDING) || g_str_equal(name, FACT_UNSAMPLED) ||
+                               g_str_equal(name, FACT_CAVEAT)))
             command_say("%s", profile_string(profile, fact->text));
     }
     if (lost)

@@ -6,8 +6,10 @@
 #include "collect/details.h"
 #include "collect/generated.h"
 #include "collect/objects.h"
+#include "collect/rationing.h"
 #include "collect/stacks.h"
 #include "collect/window.h"
+#include "profile/facts.h"
 
 #define RENAME_EVERY_NS (250 * NS_PER_MS)
 
@@ -18,6 +20,7 @@ struct Collector {
     Stacks *stacks;
     Tasks *tasks;
     Details *details;
+    Rationing *rationing;
     Rights rights;
     uint64_t renamed_ns;
     LocationId nowhere;
@@ -37,6 +40,7 @@ Collector *collector_new(const CollectorConfig *config)
     collector->tasks = tasks_new(config->profile);
     collector->stacks = stacks_new(collector, collector->tasks);
     collector->details = details_new(config);
+    collector->rationing = rationing_new(config->profile, config->run, config->ration_from_stacks);
     return collector;
 }
 
@@ -44,6 +48,7 @@ void collector_free(Collector *collector)
 {
     if (!collector)
         return;
+    rationing_free(collector->rationing);
     details_free(collector->details);
     stacks_free(collector->stacks);
     tasks_free(collector->tasks);
@@ -187,6 +192,38 @@ static bool chain_starts_in_kernel(const SampleRecord *sample)
            sample->chain[1] < (uint64_t)PERF_CONTEXT_MAX;
 }
 
+static void observe(Collector *collector, const Record *record, bool walked)
+{
+    Profile *profile = collector->config.profile;
+    const SampleRecord *sample = &record->sample;
+    const StackId known_end = profile_end(profile, TABLE_STACKS);
+    size_t count;
+    const StackId user_stack = walked ? stacks_intern(collector->stacks, &count)->stack : 0;
+    const StackId chained = collector->config.stacks ? add_chain(collector, record, user_stack) : 0;
+    Observation observation = {.event = (uint16_t)sample->event, .samples = 1};
+    observation.stack =
+        end_at_sample(collector, record, chained, sample->in_kernel == chain_starts_in_kernel(sample));
+    collector->task = tasks_take(collector->tasks);
+
+    const bool is_new = observation.stack >= known_end || !collector->thread->row;
+    observation.value = is_new ? rationing_admit(collector->rationing, sample) : sample->period;
+    if (sample->period && !observation.value) {
+        stacks_take_back(collector->stacks, collector->thread, known_end);
+        return;
+    }
+    if (collector->thread->process->has_tasks && walked)
+        tasks_learn(collector->tasks, user_stack, collector->task);
+    else if (collector->thread->process->has_tasks)
+        collector->task = profile_put_task(profile, &(Task){0, profile_intern(profile, UNKNOWN_NAME)});
+    Context context = context_of(collector, record, sample->data_address);
+    context.in_kernel = sample->in_kernel;
+    observation.context = profile_put_context(profile, &context);
+    observation.time_ms = collector_time_ms(collector, record);
+    profile_put_observation(profile, &observation);
+    if (is_new)
+        rationing_note(collector->rationing, &observation);
+}
+
 static void add_sample(Collector *collector, const Record *record)
 {
     Profile *profile = collector->config.profile;
@@ -201,23 +238,17 @@ static void add_sample(Collector *collector, const Record *record)
         stacks_walk(collector->stacks, collector->thread, record, &sample->user);
 
     profile_lock(profile);
-    size_t count;
-    StackId stack = unwinds ? stacks_intern(collector->stacks, &count)->stack : 0;
-    collector->task = tasks_take(collector->tasks);
-    if (collector->thread->process->has_tasks && unwinds)
-        tasks_learn(collector->tasks, stack, collector->task);
-    else if (collector->thread->process->has_tasks)
-        collector->task = profile_put_task(profile, &(Task){0, profile_intern(profile, UNKNOWN_NAME)});
-    stack = collector->config.stacks ? add_chain(collector, record, stack) : 0;
-    Context context = context_of(collector, record, sample->data_address);
-    context.in_kernel = sample->in_kernel;
-    Observation observation = {.value = sample->period, .event = (uint16_t)sample->event, .samples = 1};
-    observation.stack =
-        end_at_sample(collector, record, stack, sample->in_kernel == chain_starts_in_kernel(sample));
-    observation.context = profile_put_context(profile, &context);
-    observation.time_ms = collector_time_ms(collector, record);
-    profile_put_observation(profile, &observation);
+    observe(collector, record, unwinds);
     profile_unlock(profile);
+}
+
+static void add_window(Collector *collector, const Record *record)
+{
+    Record rationed = *record;
+    profile_lock(collector->config.profile);
+    rationed.window = rationing_window(collector->rationing, record->window);
+    window_collect(collector, &rationed);
+    profile_unlock(collector->config.profile);
 }
 
 static void count_loss(Collector *collector, const Record *record)
@@ -258,9 +289,7 @@ void collector_add(Collector *collector, const Record *record)
         break;
     case RECORD_WINDOW:
         collector->thread = processes_thread(collector->processes, record);
-        profile_lock(collector->config.profile);
-        window_collect(collector, record);
-        profile_unlock(collector->config.profile);
+        add_window(collector, record);
         break;
     case RECORD_LOST:
     case RECORD_THROTTLE:
@@ -295,12 +324,16 @@ void collector_finish(Collector *collector)
 {
     rename_generated(collector);
     details_finish(collector->details);
-    if (processes_missed_allocations(collector->processes)) {
-        profile_lock(collector->config.profile);
-        profile_set_fact(collector->config.profile, collector->config.run, "allocations were missed",
-                         "some blocks are charged to an earlier site or to none");
-        profile_unlock(collector->config.profile);
-    }
+    Profile *profile = collector->config.profile;
+    const char *heap_trouble = processes_heap_trouble(collector->processes);
+    profile_lock(profile);
+    rationing_finish(collector->rationing);
+    if (heap_trouble)
+        profile_set_fact(profile, collector->config.run, "allocation sites", heap_trouble);
+    if (images_lacked_descriptors(collector->images))
+        profile_set_fact(profile, collector->config.run, FACT_CAVEAT,
+                         "some code has no names or callers, for lack of file descriptors; raise ulimit -Hn");
+    profile_unlock(profile);
 }
 
 size_t collector_stack_bytes_wanted(const Collector *collector)

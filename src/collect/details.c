@@ -21,7 +21,7 @@ typedef struct {
     Image *image;
     GArray *locations; /* of LocationId */
     guint refined;
-    bool reading;
+    bool reading, downloading;
 
     int descriptor; /* to read from; -1 to download */
     int downloaded; /* or -1 */
@@ -130,6 +130,7 @@ static void start_reading(Details *details, Backlog *backlog)
         return;
     backlog->descriptor = local && !kernel ? fcntl(binary_descriptor(file), F_DUPFD_CLOEXEC, 0) : -1;
     backlog->reading = local;
+    backlog->downloading = !local;
     details->readings++;
     GThreadPool **pool = local ? &details->reader : &details->downloader;
     if (!*pool)
@@ -140,7 +141,7 @@ static void start_reading(Details *details, Backlog *backlog)
 /* Locations did not wait for a download, so they are described once more. */
 static void take_reading(Details *details, Backlog *backlog)
 {
-    backlog->reading = false;
+    backlog->reading = backlog->downloading = false;
     details->readings--;
     if (backlog->functions)
         backlog->image->functions = g_steal_pointer(&backlog->functions);
@@ -171,6 +172,7 @@ void details_add(Details *details, Image *image, LocationId location)
         g_hash_table_insert(details->backlog_of, image, backlog);
         start_reading(details, backlog);
     }
+    image->awaited = true;
     g_array_append_val(backlog->locations, location);
 }
 
@@ -223,6 +225,7 @@ bool details_refine(Details *details, uint64_t deadline_ns)
             if (clock_now_ns() >= deadline_ns)
                 return false;
         }
+        backlog->image->awaited = backlog->reading || backlog->downloading;
     }
     while (details->generated->len > 0) {
         const GeneratedPlace place =

@@ -15,6 +15,7 @@
 
 enum {
     MOST_WAITING_ENTRIES = 1 << 22,
+    DETAIL_BYTES = 64 << 20, /* which tell the small blocks of 256 MiB apart */
     MOST_SITES = 1 << 20,
     FAILURES_UNTIL_GONE = 500,
 };
@@ -58,7 +59,7 @@ struct HeapReader {
     GThread *thread;
     GPtrArray *heaps;
     HeapLog *log;
-    atomic_bool stopping, missed;
+    atomic_bool stopping, missed, coarse;
 };
 
 char **heap_environment(GError **error)
@@ -116,6 +117,8 @@ static void apply_until(Heap *heap, uint64_t time_ns)
     for (Batch *batch; (batch = g_queue_peek_head(&heap->waiting)) &&
                        (batch->time_ns <= time_ns || heap->waiting_entries > MOST_WAITING_ENTRIES);) {
         apply_batch(heap, batch);
+        if (owner_map_is_coarse(heap->owners))
+            heap->reader->coarse = true;
         heap->waiting_entries -= batch->count;
         g_free(g_queue_pop_head(&heap->waiting));
     }
@@ -213,9 +216,13 @@ void heap_reader_free(HeapReader *reader)
     g_free(reader);
 }
 
-bool heap_reader_missed(const HeapReader *reader)
+const char *heap_reader_trouble(const HeapReader *reader)
 {
-    return reader->missed;
+    return reader->missed
+               ? "allocations were missed, so some blocks are charged to an earlier site or to none"
+           : reader->coarse
+               ? "past 256 MiB of small blocks, each page is charged to the last site that allocated in it"
+               : NULL;
 }
 
 Heap *heap_new(HeapReader *reader, pid_t pid, uint64_t log_address)
@@ -225,7 +232,7 @@ Heap *heap_new(HeapReader *reader, pid_t pid, uint64_t log_address)
     heap->pid = pid;
     heap->log_address = log_address;
     row_set_init(&heap->sites, sizeof(Site), offsetof(Site, large_bytes));
-    heap->owners = owner_map_new();
+    heap->owners = owner_map_new(DETAIL_BYTES);
     heap->large_blocks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
     g_ptr_array_add(reader->heaps, heap);

@@ -1,5 +1,6 @@
 #include "collect/image.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -13,11 +14,11 @@
 #define KERNEL_PATH "[kernel.kallsyms]"
 
 enum {
-    OPENED_BETWEEN_CLOSINGS = 128
+    OPENED_BETWEEN_CLOSINGS = 32
 };
 
 struct Images {
-    bool live;
+    bool live, lacked_descriptors;
     GPtrArray *all;
     guint closed_at; /* the number of images then */
     GHashTable *by_identity;
@@ -30,15 +31,22 @@ typedef struct {
     uint64_t location;
 } KnownLocation;
 
+static void close_image(Image *image)
+{
+    g_clear_pointer(&image->debug_info, debug_info_free);
+    g_clear_pointer(&image->unwind, unwind_table_free);
+    g_clear_pointer(&image->functions, symbol_table_free);
+    g_clear_pointer(&image->variables, symbol_table_free);
+    g_clear_pointer(&image->binary, binary_free);
+    g_clear_pointer(&image->debug_file, binary_free);
+    g_hash_table_remove_all(image->frames);
+    g_hash_table_remove_all(image->after_call);
+}
+
 static void image_free(gpointer data)
 {
     Image *image = data;
-    debug_info_free(image->debug_info);
-    unwind_table_free(image->unwind);
-    symbol_table_free(image->functions);
-    symbol_table_free(image->variables);
-    binary_free(image->binary);
-    binary_free(image->debug_file);
+    close_image(image);
     row_set_deinit(&image->locations);
     g_hash_table_unref(image->frames);
     g_hash_table_unref(image->after_call);
@@ -140,7 +148,7 @@ static Binary *open_mapped(pid_t pid, const MappingRecord *mapping, const char *
                                               mapping->start + mapping->length);
     const char *const candidates[] = {rooted, path, mapped, program};
     Binary *binary = NULL;
-    for (size_t i = 0; !binary && i < G_N_ELEMENTS(candidates); i++)
+    for (size_t i = 0; !binary && errno != EMFILE && i < G_N_ELEMENTS(candidates); i++)
         binary = keep_if_mapped(binary_open(open_regular(candidates[i])), mapping, live);
     return binary;
 }
@@ -181,7 +189,9 @@ Image *images_for_mapping(Images *images, pid_t pid, const MappingRecord *mappin
     Image *image = g_hash_table_lookup(images->by_identity, identity);
     if (image && (image->binary ? !binary_overwritten(image->binary) : !images->live))
         return image;
+    errno = 0;
     Binary *binary = open_mapped(pid, mapping, path, images->live);
+    images->lacked_descriptors |= !binary && errno == EMFILE;
     if (!binary && g_str_has_prefix(path, "/memfd:"))
         return images->generated;
     if (!binary && image && !image->binary)
@@ -204,12 +214,15 @@ void images_close_unmapped(Images *images)
     images->closed_at = images->all->len;
     for (guint i = 0; i < images->all->len; i++) {
         Image *image = images->all->pdata[i];
-        if (!image->mapped) {
-            binary_close(image->binary);
-            binary_close(image->debug_file);
-        }
+        if (image->kind == IMAGE_FILE && !image->mapped && !image->awaited)
+            close_image(image);
         image->mapped = false;
     }
+}
+
+bool images_lacked_descriptors(const Images *images)
+{
+    return images->lacked_descriptors;
 }
 
 int image_open_file(const void *image, const char *path)

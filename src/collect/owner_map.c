@@ -26,15 +26,18 @@ typedef struct {
 
 struct OwnerMap {
     uint32_t root;
+    size_t most_nodes;
+    bool coarse;
     GPtrArray *nodes;
     GArray *spare;  /* numbers of nodes that are not in use */
     GArray *grains; /* by owner */
     Shortcut shortcuts[SHORTCUTS];
 };
 
-OwnerMap *owner_map_new(void)
+OwnerMap *owner_map_new(size_t detail_bytes)
 {
     OwnerMap *map = g_new0(OwnerMap, 1);
+    map->most_nodes = detail_bytes / sizeof(Node);
     map->nodes = g_ptr_array_new_with_free_func(g_free);
     map->spare = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     map->grains = g_array_new(FALSE, TRUE, sizeof(uint64_t));
@@ -103,6 +106,13 @@ static void claim(OwnerMap *map, uint32_t *entry, unsigned bits, uint64_t first,
         *entry = owner;
         return;
     }
+    if (!(*entry & IS_NODE) && bits == NODE_BITS && map->nodes->len - map->spare->len >= map->most_nodes) {
+        disown(map, *entry, bits);
+        *entry = owner;
+        g_array_index(map->grains, uint64_t, owner) += NODE_ENTRIES - (last - first + 1);
+        map->coarse = true;
+        return;
+    }
     if (!(*entry & IS_NODE))
         *entry = split(map, *entry);
     Node *node = node_of(map, *entry);
@@ -146,4 +156,9 @@ uint32_t owner_map_find(const OwnerMap *map, uint64_t address)
 uint64_t owner_map_bytes(const OwnerMap *map, uint32_t owner)
 {
     return owner < map->grains->len ? g_array_index(map->grains, uint64_t, owner) << GRAIN_BITS : 0;
+}
+
+bool owner_map_is_coarse(const OwnerMap *map)
+{
+    return map->coarse;
 }

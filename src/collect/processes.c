@@ -71,9 +71,9 @@ GList *processes_list(Processes *processes)
     return g_hash_table_get_values(processes->by_pid);
 }
 
-bool processes_missed_allocations(const Processes *processes)
+const char *processes_heap_trouble(const Processes *processes)
 {
-    return processes->heap_reader && heap_reader_missed(processes->heap_reader);
+    return processes->heap_reader ? heap_reader_trouble(processes->heap_reader) : NULL;
 }
 
 AddressSpace *processes_kernel_space(Processes *processes)

@@ -209,6 +209,16 @@ const CollectedFrame *stacks_intern(Stacks *stacks, size_t *count)
     return (const CollectedFrame *)stacks->collected->data;
 }
 
+void stacks_take_back(Stacks *stacks, ProcessThread *thread, StackId end)
+{
+    row_set_truncate(&stacks->config->profile->tables[TABLE_STACKS], end);
+    StackMemory *memory = memory_of(thread);
+    guint kept = 0;
+    while (kept < memory->frames->len && g_array_index(memory->ids, StackId, kept) < end)
+        kept++;
+    g_array_set_size(memory->frames, kept);
+}
+
 bool stacks_needed(Stacks *stacks, const Process *process)
 {
     if (process->has_tasks)

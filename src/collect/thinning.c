@@ -122,21 +122,28 @@ static void forget_unused_calls(WindowRecord *window)
     }
 }
 
+WindowRecord *thinning_of_window(GRand *random, const WindowRecord *whole, uint32_t one_in)
+{
+    WindowRecord *window = g_malloc(whole->bytes);
+    *window = *whole;
+    window->pick_count = thin_picks(random, whole, one_in, window->picks);
+    window->bytes -= (whole->pick_count - window->pick_count) * sizeof(WindowPick);
+    memcpy(window->picks + window->pick_count, whole->picks + whole->pick_count,
+           whole->bytes - window_record_bytes(whole->pick_count, 0, 0));
+    forget_unused_calls(window);
+    return window;
+}
+
 static const Record *thin_window(Thinning *thinning, const Record *record)
 {
     const WindowRecord *whole = record->window;
     const uint32_t one_in = thinning->one_in;
     if (one_in == 1 || whole->pick_count == 0)
         return record;
-    WindowRecord *window = thinning->window = g_realloc(thinning->window, whole->bytes);
-    *window = *whole;
-    window->pick_count = thin_picks(thinning->random, whole, one_in, window->picks);
-    window->bytes -= (whole->pick_count - window->pick_count) * sizeof(WindowPick);
-    memcpy(window->picks + window->pick_count, whole->picks + whole->pick_count,
-           whole->bytes - window_record_bytes(whole->pick_count, 0, 0));
-    forget_unused_calls(window);
+    g_free(thinning->window);
+    thinning->window = thinning_of_window(thinning->random, whole, one_in);
     thinning->copy = *record;
-    thinning->copy.window = window;
+    thinning->copy.window = thinning->window;
     return &thinning->copy;
 }
 

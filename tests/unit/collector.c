@@ -46,7 +46,7 @@ TEST(owners_agree_with_a_plain_array)
     static uint8_t plain[GRAINS];
     const uint64_t base = UINT64_C(0x7efffff00000);
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
-    OwnerMap *map = owner_map_new();
+    OwnerMap *map = owner_map_new(SIZE_MAX);
     for (int round = 0; round < 3000; round++) {
         const uint32_t first = g_rand_int(random) % GRAINS, owner = 1 + g_rand_int(random) % (OWNERS - 1);
         const uint32_t wanted = 1 + g_rand_int(random) % (1U << g_rand_int(random) % 18),
@@ -62,6 +62,42 @@ TEST(owners_agree_with_a_plain_array)
     for (uint32_t owner = 1; owner < OWNERS; owner++)
         assert_int_equal(owner_map_bytes(map, owner), bytes[owner]);
     owner_map_free(map);
+}
+
+TEST(past_its_memory_the_owner_map_goes_by_pages)
+{
+    enum {
+        BLOCKS = 100000,
+        BYTES = 64
+    };
+    OwnerMap *map = owner_map_new(64 << 10);
+    for (uint64_t block = 0; block < BLOCKS; block++)
+        owner_map_claim(map, block * BYTES, BYTES, 1 + (uint32_t)(block % 3));
+    assert_true(owner_map_is_coarse(map));
+    assert_int_equal(owner_map_find(map, BYTES), 2);
+    for (uint32_t owner = 1; owner <= 3; owner++)
+        assert_in_range(owner_map_bytes(map, owner), BLOCKS * BYTES / 3 - 8192, BLOCKS * BYTES / 3 + 8192);
+    owner_map_free(map);
+}
+
+TEST(rows_that_are_taken_back_leave_the_others_to_be_found)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    RowSet set;
+    row_set_init(&set, sizeof(uint32_t), sizeof(uint32_t));
+    for (int round = 0; round < 300; round++) {
+        const uint32_t kept = set.count + 3;
+        uint32_t key;
+        while (set.count < kept + 40) {
+            key = g_rand_int(random);
+            row_set_add(&set, &key);
+        }
+        row_set_truncate(&set, kept);
+        assert_int_equal(row_set_find(&set, &key), 0);
+        for (uint32_t position = 1; position < kept; position++)
+            assert_int_equal(row_set_find(&set, row_set_at(&set, position)), position);
+    }
+    row_set_deinit(&set);
 }
 
 TEST(heap_entries_hold_any_size)
@@ -87,7 +123,7 @@ TEST(large_blocks_outlast_a_flood_of_small_ones)
     assert_int_equal(heap_site_at(heap, 0x110000, clock_now_ns()).return_address, 0xaaa);
     assert_int_equal(heap_site_at(heap, 0x110000, clock_now_ns()).most_bytes, 0x20000);
     assert_int_equal(heap_site_at(heap, 0x100110, clock_now_ns()).return_address, 0xbbb);
-    assert_true(heap_reader_missed(reader));
+    assert_non_null(heap_reader_trouble(reader));
     heap_release(heap);
     heap_reader_free(reader);
 }
@@ -186,11 +222,52 @@ TEST(chains_and_losses_reach_the_profile)
     assert_int_equal(profile_run(profile, run)->throttles, 1);
 }
 
+TEST(a_long_run_levels_off_and_keeps_its_totals)
+{
+    enum {
+        SAMPLES = 200000,
+        FROM_STACKS = 4000,
+        DEPTH = 6,
+    };
+    g_autoptr(Profile) profile = profile_new();
+    g_autoptr(GRand) random = g_rand_new_with_seed(8);
+    const RunId run = profile_add_run(profile, &(Run){0});
+    const EventId event = profile_add_event(profile, run, EVENT_TIME, (Event){0});
+    g_autoptr(Collector) collector =
+        collector_new(&(CollectorConfig){profile, run, .stacks = true, .ration_from_stacks = FROM_STACKS});
+    map(collector, 1, 5, 0x10000, "/absent/program");
+    for (uint64_t i = 0; i < SAMPLES; i++) {
+        /* Half of the samples have one stack, and the others hardly ever the same. */
+        const bool rare = g_rand_boolean(random);
+        uint64_t chain[DEPTH];
+        for (size_t depth = 0; depth < DEPTH; depth++)
+            chain[depth] = 0x10001 + (rare ? 1 + g_rand_int(random) % 50 : 0);
+        collector_add(collector,
+                      &(Record){RECORD_SAMPLE, 2 + i, 5, 5,
+                                .sample = {event, 3, chain[0], .chain = chain, .chain_length = DEPTH}});
+    }
+    collector_finish(collector);
+    assert_in_range(profile_end(profile, TABLE_STACKS), FROM_STACKS, 2 * FROM_STACKS);
+    uint64_t all = 0, common = 0;
+    for (uint32_t id = 1; id < profile_end(profile, TABLE_OBSERVATIONS); id++) {
+        const Observation *seen = profile_observation(profile, id);
+        all += seen->value;
+        common += profile_location(profile, profile_stack(profile, seen->stack)->location)->address == 0x2001
+                      ? seen->value
+                      : 0;
+    }
+    assert_int_equal(all, 3 * SAMPLES);
+    assert_in_range(common, all * 49 / 100, all * 51 / 100);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mappings_are_found_as_they_were_at_any_time),
         cmocka_unit_test(owners_agree_with_a_plain_array),
+        cmocka_unit_test(past_its_memory_the_owner_map_goes_by_pages),
+        cmocka_unit_test(rows_that_are_taken_back_leave_the_others_to_be_found),
+        cmocka_unit_test(a_long_run_levels_off_and_keeps_its_totals),
         cmocka_unit_test(heap_entries_hold_any_size),
         cmocka_unit_test(large_blocks_outlast_a_flood_of_small_ones),
         cmocka_unit_test(late_records_resolve_after_exec_and_exit),
