@@ -94,7 +94,7 @@ test_tasks_need_no_stacks() {
     by task,function
     expect_no_match '^\[no task\],(chase|compute),' table
     fold_stacks
-    expect_no_match 'solve;|main;' folded
+    expect_no_match 'solve;|^_start' folded
 }
 
 test_replayed_misses_have_their_task() {
