@@ -27,7 +27,9 @@ char *format_title(const Column *column);
 /* "sim.c:12", without the folders; "-" for line 0. */
 char *format_place(const char *file, uint32_t line);
 
-/* The verdict's name, or "new" or "vanished". */
+/* "new", "vanished" or "". */
+const char *format_presence(const Pair *pair);
+/* That, or else the verdict's name. The pair may be NULL. */
 const char *format_verdict(const Pair *pair, Verdict verdict);
 
 /* "measured", "modelled" or "imported". */

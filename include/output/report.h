@@ -10,6 +10,9 @@ typedef struct {
     unsigned top;
     bool stacks;
     const char *names[SIDE_COUNT]; /* of the runs of a diff; may be NULL */
+    /* Called when a table has its rows, before any is written; may be NULL. */
+    void (*ready)(void *data);
+    void *ready_data;
 } ReportRequest;
 
 /* These fail if the stream does. */

@@ -16,6 +16,7 @@ typedef struct {
     const Row *rows[SIDE_COUNT]; /* in a diff, no A means new and no B means vanished */
     const RowKey *key;           /* B's, or else A's */
     uint64_t identity;           /* among its siblings; the same in later comparisons of these profiles */
+    bool only_calls;             /* all that either run saw lies in its callees or inner loops */
 } Pair;
 
 /* The side that its key is from. */
@@ -25,8 +26,10 @@ static inline Side pair_side(const Pair *pair)
 }
 
 typedef struct {
-    const Pair *const *pairs; /* owned by the comparison */
+    const Pair *const *pairs; /* owned by the comparison, the busiest first */
     size_t count;
+    const Pair
+        *stored; /* the same as they lie in memory, like their rows: many times quicker to go through */
 } Pairs;
 
 typedef enum {
@@ -44,6 +47,13 @@ typedef struct {
 } Change;
 
 typedef struct Comparison Comparison;
+
+/* Makes the queries of two runs, or of B alone if A has no profile. `scopes` may be NULL. On failure both are
+ * NULL. */
+bool comparison_make_queries(Profile *const profiles[SIDE_COUNT], const Scope *scopes,
+                             const char *const *metrics, Query *queries[SIDE_COUNT], GError **error);
+/* Calls the function with both items at once, A's in another thread. That one may be NULL, for none. */
+void sides_in_parallel(GThreadFunc function, void *a, void *b);
 
 /* `a` may be NULL. The queries outlive the comparison. A diff voids the rows that they gave before, since
  * there their rows of one name (a function's clones, a pool's threads) become one row. */
@@ -96,5 +106,9 @@ typedef struct {
     bool inverted;
 } SortOrder;
 
-/* Largest first, or from A to Z. Unknown figures come last either way, and ties keep their order. */
-void comparison_sort(const Comparison *comparison, const Pair **pairs, size_t count, SortOrder order);
+/* Fills `sorted`: largest first, or from A to Z. Unknown figures come last either way, and ties keep their
+ * order. */
+void comparison_sort(const Comparison *comparison, Pairs pairs, SortOrder order, const Pair **sorted);
+/* The same for a pair's children, as a new array. */
+GPtrArray *comparison_sorted_children(Comparison *comparison, const Pair *pair, Grouping grouping,
+                                      SortOrder order);

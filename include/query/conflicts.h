@@ -36,8 +36,8 @@ typedef struct {
     bool replayed; /* false: there are no windows, so nothing is known */
 } Conflicts;
 
-/* For the time from from_ms to below to_ms; zeros mean all. Needs the profile's lock. */
-Conflicts *conflicts_find(const Profile *profile, uint32_t from_ms, uint32_t to_ms);
+/* Those in the query's scope. Needs the profile's lock. */
+Conflicts *conflicts_find(const Query *query);
 void conflicts_free(Conflicts *conflicts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Conflicts, conflicts_free)
 

@@ -4,7 +4,8 @@
 #include "query/query.h"
 
 enum {
-    GROUPING_COUNT = BY_STACK + 1
+    GROUPING_COUNT = BY_STACK + 1,
+    NESTING_DEPTH_LIMIT = 64, /* of loops and of tasks, past which outer ones do not count inner ones */
 };
 
 bool grouping_is_of_contexts(Grouping grouping);

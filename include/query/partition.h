@@ -22,6 +22,11 @@ typedef struct {
 
 typedef struct Partition Partition;
 
+typedef struct {
+    uint32_t node : 31;
+    bool own : 1; /* something was seen there, and not only under it */
+} ReachedNode;
+
 /* The contexts that agree in some groupings. */
 typedef struct {
     Partition *partition;
@@ -41,16 +46,17 @@ struct Partition {
     RowSet series;                 /* of SeriesEntry */
     RowSet recorded;               /* a selection and an event that some run of it recorded */
     GArray *parts[GROUPING_COUNT]; /* see partition_parts() */
-    GArray *reach; /* of Ranked: each node with each selection that reaches it; made when needed */
+    GArray *reach;                 /* see partition_reach() */
 };
 
 Partition *partition_for(Query *query, unsigned groupings);
 void partition_free(Partition *partition);
 /* Of Ranked: the selections of `coarser`, which lacks only this grouping, each with each of its parts. */
 const GArray *partition_parts(Partition *partition, const Partition *coarser, Grouping grouping);
+/* Of Ranked: each node with each selection that reaches it, whose number is doubled, plus 1 for `own`. */
 const GArray *partition_reach(Query *query, Partition *partition);
 /* Finished; NULL if nothing was added to it. */
 const Series *selection_series(const Selection *selection, uint32_t trial, EventId event, SeriesKind kind);
 bool selection_recorded(const Selection *selection, EventId event);
-/* The nodes that anything was seen at or under, rising: an array of uint32_t. */
+/* The nodes that anything was seen at or under, rising: an array of ReachedNode. */
 const GArray *selection_nodes(Query *query, Selection *selection);

@@ -65,6 +65,7 @@ typedef struct {
     const char *file;
     const char *detail; /* "pid 4127", a loop's instruction set, an object's kind */
     uint32_t line, last_line;
+    uint32_t depth;    /* of a loop: 1 for the outermost */
     uint32_t pid, tid; /* 0 where threads of one name share a row */
     uint64_t bytes;
     uint64_t address;
@@ -104,15 +105,12 @@ Rows query_children(Query *query, const Row *row, Grouping grouping);
 const Row *query_function_row(Query *query, FunctionId function);
 
 const RowKey *row_key(const Row *row);
-/* These three need the lock, and are "" where there is nothing to say. */
-/* "sequential", "strided" or "irregular": how most of the row's modelled misses follow each other. */
-const char *row_access_pattern(const Query *query, const Row *row);
-/* "yes" or "no", for an object of known size. */
-const char *row_fits_l2(const Query *query, const Row *row);
-/* Words to show beside the name, such as "AVX2, sim.c" or "8.0 MiB, irregular, exceeds L2, heap". */
-char *row_describe(const Query *query, const Row *row);
 /* For a row BY_STACK, the names of its functions, innermost first. Needs the lock. */
 GPtrArray *row_stack(const Query *query, const Row *row);
+
+/* Once very many figures of a list have been asked for, the rest are worked out together, which takes a
+ * while. A screen calls this before each picture, so that its few do not add up to that. */
+void query_expect_few(const Query *query);
 
 Figure query_self(const Query *query, const Row *row, size_t column);
 /* With callees; recursion counts once. */

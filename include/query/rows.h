@@ -20,6 +20,7 @@ struct Row {
     uint32_t position;                   /* among its siblings */
     Siblings *siblings;                  /* if they are many */
     const Row *first_inner, *next_inner; /* tasks within this task, which count in its total */
+    bool only_calls;                     /* no member is `own` */
     RowKey key;
 };
 

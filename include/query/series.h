@@ -32,7 +32,7 @@ typedef struct {
     Sum *dense; /* by node; takes over from the cells */
 
     Sum *before;     /* once finished: the sum of the cells before each */
-    uint32_t *index; /* the first cell at or after each node whose low bits are 0 */
+    uint32_t *index; /* the first cell at or after each node whose low bits are 0; NULL if it was dense */
     unsigned shift;
 } Series;
 
@@ -40,6 +40,8 @@ void series_deinit(Series *series);
 void series_make_room(Series *series);
 /* Nothing may be added afterwards. Finishing again does nothing. */
 void series_finish(Series *series);
+/* Sets the mark of each node that has a sum. */
+void series_mark_nodes(const Series *series, uint8_t *marks);
 
 static inline void series_add(Series *series, Cell cell)
 {
@@ -56,6 +58,8 @@ static inline void series_add(Series *series, Cell cell)
 /* The first cell at or after the node, which may be one past the last. */
 static inline uint32_t series_find(const Series *series, uint32_t node)
 {
+    if (!series->index)
+        return node;
     uint32_t low = series->index[node >> series->shift], high = series->index[(node >> series->shift) + 1];
     while (series->shift > 0 && low < high) {
         const uint32_t middle = low + (high - low) / 2;

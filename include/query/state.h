@@ -69,3 +69,11 @@ static inline bool query_covers_time(const Query *query, uint32_t time_ms)
 {
     return time_ms >= query->scope.from_ms && (query->scope.to_ms == 0 || time_ms < query->scope.to_ms);
 }
+
+/* Whether it is in scope. Its node, which is likely a cache miss away, is looked up only if that decides. */
+static inline bool query_counts(const Query *query, const Observation *seen)
+{
+    const bool any_stack = query->node_in_scope == query->tree.node_of_stack;
+    return query_covers_time(query, seen->time_ms) &&
+           query_node_of(query, any_stack ? 0 : seen->stack, seen->context);
+}

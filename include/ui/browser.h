@@ -31,7 +31,8 @@ typedef struct {
     Screen screen;
     const UiConfig *config;
     Snapshot *snapshot;
-    Refresh *refresh; /* NULL unless the next one is being made */
+    GThread *retiring; /* frees the one before */
+    Refresh *refresh;  /* NULL unless the next one is being made */
 
     GArray *narrowings;
     bool recent, frozen;
@@ -56,7 +57,7 @@ typedef struct {
     bool transcript_hidden;
     Area transcript_area;
     uint64_t started_ns, refreshed_ns, next_refresh_ns;
-    bool has_news; /* that are not drawn yet */
+    bool has_output; /* that is not drawn yet */
     bool choices_checked;
 } Browser;
 
@@ -91,8 +92,8 @@ void browser_deinit(Browser *browser);
 /* The file's own name, or "live". */
 const char *browser_run_name(const Browser *browser, Side side);
 
-/* Figures for what is in focus, whatever range of time is selected; NULL on failure. */
-Snapshot *browser_query_all_time(const Browser *browser);
+/* Figures for what is in focus, whatever range of time is selected. They last as long as the snapshot. */
+const Snapshot *browser_all_time(const Browser *browser);
 /* Takes a new snapshot. On failure the old one stays. */
 bool browser_refresh(Browser *browser, GError **error);
 /* The same, showing a failure on the screen. */

@@ -37,6 +37,7 @@ struct List {
     bool moved; /* until then the cursor stays on the first line, whatever comes to be there */
     char *filter;
     Area area;         /* where it was last drawn */
+    GArray *shown;     /* the paths that the terminal has, which may be of an earlier load */
     bool wants_centre; /* on the cursor, once the size is known */
 };
 
@@ -51,7 +52,12 @@ void list_reset(List *list);
  */
 int list_place(List *list, Area area);
 void list_draw(List *list, Area area, Role cursor);
-/* Draws the line's indentation and its fold mark in about half of `width` at most. */
+/* The terminal now has this many lines from the top of the area. A click goes to the row that was seen. */
+void list_note_shown(List *list, int count);
+/* The most lines at the top that hold the rows which the terminal has there, in any order. Sending those
+ * alone shows no row twice. */
+int list_lines_in_place(const List *list, int most);
+/* Draws the line's indentation and its fold mark in about a third of `width` at most. */
 void list_draw_branch(const List *list, const ListLine *line, Pen *pen, int width);
 
 int list_branch_width(const List *list, const ListLine *line, int width);
@@ -61,6 +67,8 @@ bool list_act(List *list, Action action);
 bool list_point(List *list, Input input);
 /* Step 1 or -1 looks from beside the cursor, and 0 from the cursor itself. */
 bool list_find(List *list, const char *text, int step);
+bool list_find_where(List *list, int step, bool (*is_found)(const ListLine *line, const void *data),
+                     const void *data);
 
 void list_move(List *list, int position);
 /* Also brings the line to the middle if it is out of sight. */

@@ -2,7 +2,8 @@
  * key hints, messages and prompts. It knows nothing of profiles. */
 #pragma once
 
-#include "ui/list.h"
+#include "ui/busy.h"
+#include "ui/pacing.h"
 
 typedef struct Screen Screen;
 typedef struct View View;
@@ -29,7 +30,8 @@ struct View {
     const ViewOps *ops;
     Screen *screen;
     const Hint *hints;
-    List *list; /* the one that has the keys, if any */
+    List *list;              /* the one that has the keys, if any */
+    const char *hidden_note; /* NULL, or what to add when a search fails */
     uint64_t loaded_generation;
 };
 
@@ -57,7 +59,8 @@ struct Screen {
     GPtrArray *pushed; /* of View, over the base */
     uint64_t generation;
     uint64_t next_tick_ns;
-    uint64_t paced_until_ns; /* a frame that nobody asked for would exceed the byte rate before this */
+    Pacing pacing;
+    Busy *busy;
     int watched_fd;
     bool done;
 

@@ -15,7 +15,7 @@ typedef struct {
     TargetKind target;
 } RunFacts;
 
-typedef struct {
+typedef struct Snapshot {
     Profile *profiles[SIDE_COUNT]; /* no A, unless it is a diff */
     Query *queries[SIDE_COUNT];
     Summary *summaries[SIDE_COUNT];
@@ -31,6 +31,8 @@ typedef struct {
     SortOrder sorted_order;
     double trend[TREND_STEPS];
     const Column *trend_column;
+    struct Snapshot *all_time; /* the same without its range of time, if that was needed */
+    bool all_time_asked;
 } Snapshot;
 
 typedef struct {
@@ -41,6 +43,10 @@ typedef struct {
 
 Snapshot *snapshot_new(const SnapshotRequest *request, GError **error);
 void snapshot_free(Snapshot *snapshot);
+
+/* Unless it has that already. `request` is the one that it was made for, and run B ends at `to_ms` unless
+ * that is 0. */
+void snapshot_add_all_time(Snapshot *snapshot, SnapshotRequest request, uint32_t to_ms);
 
 void snapshot_lock(const Snapshot *snapshot);
 void snapshot_unlock(const Snapshot *snapshot);

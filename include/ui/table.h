@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ui/grid.h"
+#include "ui/pair.h"
 
 typedef struct {
     View view;
@@ -9,11 +10,13 @@ typedef struct {
     Nesting nesting;
     Grouping direction; /* what code expands to: BY_CALLER, BY_CALLEE or BY_OBJECT */
     uint64_t resorts;
+    guint hidden;        /* rows at the top level that have no count of their own */
     bool opens_hot_path; /* as soon as it has rows */
     Hint hints[16];
 
     Grid grid;
     Area name_heading, module_heading;
+    const TraitField *traits;       /* if not NULL, these take the place of the module */
     int widest_name, widest_module; /* of those seen so far, so that the columns hold still */
     GHashTable *short_names;        /* by pair, while drawing */
 } TableView;

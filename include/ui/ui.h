@@ -29,6 +29,9 @@ typedef struct {
     const char *const *metrics;
     /* For a profile that is not live; may be NULL. */
     bool (*save)(Profile *profile, const char *path, GError **error);
+    /* Called once the first figures are worked out, before the terminal is taken; may be NULL. */
+    void (*ready)(void *data);
+    void *ready_data;
 } UiConfig;
 
 /* Whether there is a terminal to draw on. Redirected standard streams do not matter. */

@@ -60,12 +60,14 @@ static bool tell_regressions(const Comparison *comparison, const GArray *regress
 }
 
 static int print_diff(const UiConfig *runs, const TableOptions *table, const ReportStyle *style,
-                      GError **error)
+                      Progress *progress, GError **error)
 {
-    g_autoptr(Query) a = query_new(runs->baseline, NULL, runs->metrics, error);
-    g_autoptr(Query) b = a ? query_new(runs->profile, NULL, runs->metrics, error) : NULL;
-    if (!b)
+    Query *queries[SIDE_COUNT];
+    if (!comparison_make_queries((Profile *[]){runs->baseline, runs->profile}, NULL, runs->metrics, queries,
+                                 error))
         return ERROR_FAILED;
+    g_autoptr(Query) a = queries[SIDE_A];
+    g_autoptr(Query) b = queries[SIDE_B];
     g_autoptr(Comparison) comparison = comparison_new(a, b);
     const guint rule_count = table->fail_on ? g_strv_length(table->fail_on) : 0;
     g_autoptr(GArray) regressions =
@@ -74,8 +76,9 @@ static int print_diff(const UiConfig *runs, const TableOptions *table, const Rep
         if (!regression_check(comparison, table->fail_on[i], &g_array_index(regressions, Regression, i),
                               error))
             return ERROR_FAILED;
-    if (!table_print(comparison, table, style, runs->baseline_name, runs->name, error))
+    if (!table_print(comparison, table, style, runs->baseline_name, runs->name, progress, error))
         return ERROR_FAILED;
+    progress_hide(progress);
     return tell_regressions(comparison, regressions) ? STATUS_REGRESSED : 0;
 }
 
@@ -95,7 +98,10 @@ int command_diff(const Options *options, GError **error)
     UiConfig runs = viewing_config(table, b, b_name);
     runs.baseline = a;
     runs.baseline_name = a_name;
+    g_autoptr(Progress) progress = progress_new("adding up", 0);
+    runs.ready = progress_hide;
+    runs.ready_data = progress;
     if (wants_screen(table))
         return ui_run(&runs, error) ? 0 : ERROR_FAILED;
-    return print_diff(&runs, table, &style, error);
+    return print_diff(&runs, table, &style, progress, error);
 }

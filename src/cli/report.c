@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include "cli/commands.h"
 #include "cli/load.h"
 #include "cli/table.h"
@@ -13,10 +15,16 @@ bool table_check(const TableOptions *table, ReportStyle *style, GError **error)
 }
 
 bool table_print(Comparison *comparison, const TableOptions *table, const ReportStyle *style,
-                 const char *a_name, const char *b_name, GError **error)
+                 const char *a_name, const char *b_name, Progress *progress, GError **error)
 {
-    ReportRequest request = {table->by,  table->sort,   table->columns,  table->filter,
-                             table->top, table->stacks, {a_name, b_name}};
+    /* What goes into a pipe may well come out on the terminal. */
+    struct stat status;
+    const bool to_file = fstat(fileno(style->stream), &status) == 0 && S_ISREG(status.st_mode);
+    ReportRequest request = {table->by,        table->sort,   table->columns,
+                             table->filter,    table->top,    table->stacks,
+                             {a_name, b_name}, progress_hide, to_file ? NULL : progress};
+    if (table->summary || table->conflicts)
+        progress_hide(progress);
     if (table->conflicts && !comparison_is_diff(comparison))
         return report_conflicts(comparison, &request, style, error);
     if (table->conflicts) {
@@ -33,9 +41,12 @@ int command_report(const Options *options, GError **error)
         return ERROR_USAGE;
     g_autoptr(Profile) profile =
         load_files((const char *const *)options->operands, load_detail_for(options->table.by), error);
-    g_autoptr(Query) query =
-        profile ? query_new(profile, NULL, (const char *const *)options->table.metrics, error) : NULL;
+    if (!profile)
+        return ERROR_FAILED;
+    g_autoptr(Progress) progress = progress_new("adding up", 0);
+    g_autoptr(Query) query = query_new(profile, NULL, (const char *const *)options->table.metrics, error);
     g_autoptr(Comparison) comparison = query ? comparison_new(NULL, query) : NULL;
-    return comparison && table_print(comparison, &options->table, &style, NULL, NULL, error) ? 0
-                                                                                             : ERROR_FAILED;
+    return comparison && table_print(comparison, &options->table, &style, NULL, NULL, progress, error)
+               ? 0
+               : ERROR_FAILED;
 }

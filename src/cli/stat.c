@@ -31,7 +31,7 @@ static bool print(const Profile *profile, const TableOptions *table, const Repor
 {
     g_autoptr(Query) query = query_new(profile, NULL, (const char *const *)table->metrics, error);
     g_autoptr(Comparison) comparison = query ? comparison_new(NULL, query) : NULL;
-    return comparison && table_print(comparison, table, style, NULL, NULL, error);
+    return comparison && table_print(comparison, table, style, NULL, NULL, NULL, error);
 }
 
 static Saver *keep(Profile *profile, const Job *job)

@@ -121,11 +121,16 @@ char *format_place(const char *file, uint32_t line)
     return line ? g_strdup_printf("%s:%u", slash ? slash + 1 : file, line) : g_strdup("-");
 }
 
+const char *format_presence(const Pair *pair)
+{
+    return !pair->rows[SIDE_A] ? "new" : !pair->rows[SIDE_B] ? "vanished" : "";
+}
+
 const char *format_verdict(const Pair *pair, Verdict verdict)
 {
-    if (pair && !pair->rows[SIDE_A])
-        return "new";
-    return pair && !pair->rows[SIDE_B] ? "vanished" : verdict_name(verdict);
+    /* A run that knows no addresses lacks every object, which says nothing of the program. */
+    const bool telling = pair && (verdict != VERDICT_NONE || pair->key->grouping != BY_OBJECT);
+    return telling && *format_presence(pair) ? format_presence(pair) : verdict_name(verdict);
 }
 
 const char *format_source(EventSource source)

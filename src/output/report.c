@@ -24,25 +24,16 @@ static bool is_wanted(const Report *report, const Pair *pair, Grouping grouping)
         (!text || report->order.total || report->request->filter || grouping == BY_TASK ||
          grouping == BY_LOOP || grouping == BY_CALLER || grouping == BY_CALLEE))
         return true;
-    for (size_t i = 0; i < report->columns->len; i++)
+    for (size_t i = 0; !pair->only_calls && i < report->columns->len; i++)
         if (has_own_figure(report, pair, report_column(report, i)))
             return true;
     return false;
 }
 
-static GPtrArray *sorted_children(const Report *report, const Pair *pair, Grouping grouping)
-{
-    const Pairs children = comparison_children(report->comparison, pair, grouping);
-    GPtrArray *sorted = g_ptr_array_sized_new((guint)children.count);
-    for (size_t i = 0; i < children.count; i++)
-        g_ptr_array_add(sorted, (gpointer)children.pairs[i]);
-    comparison_sort(report->comparison, (const Pair **)sorted->pdata, sorted->len, report->order);
-    return sorted;
-}
-
 static void add_stacks(Report *report, const Pair *pair)
 {
-    g_autoptr(GPtrArray) stacks = sorted_children(report, pair, BY_STACK);
+    g_autoptr(GPtrArray) stacks =
+        comparison_sorted_children(report->comparison, pair, BY_STACK, report->order);
     const guint limit = report->style->format == REPORT_TEXT ? TEXT_STACKS : stacks->len,
                 before = report->rows->len;
     for (guint i = 0; i < stacks->len && report->rows->len - before < limit; i++)
@@ -54,7 +45,8 @@ static void add_stacks(Report *report, const Pair *pair)
 /* A row is kept if the filter finds it, a row that it is part of, or one of its own parts. */
 static void add_rows(Report *report, const Pair *parent, uint32_t depth, bool found)
 {
-    g_autoptr(GPtrArray) pairs = sorted_children(report, parent, report->nesting.levels[depth]);
+    g_autoptr(GPtrArray) pairs =
+        comparison_sorted_children(report->comparison, parent, report->nesting.levels[depth], report->order);
     const bool innermost = depth + 1 == report->nesting.depth;
     unsigned kept = 0;
     for (guint i = 0; i < pairs->len; i++) {
@@ -132,6 +124,8 @@ bool report_table(Comparison *comparison, const ReportRequest *request, const Re
     if (!choose(&report, error))
         return false;
     add_rows(&report, comparison_root(comparison), 0, false);
+    if (request->ready)
+        request->ready(request->ready_data);
     if (style->format == REPORT_TEXT)
         report_write_text(&report);
     else

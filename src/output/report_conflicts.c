@@ -121,8 +121,7 @@ static void write_text(const Report *report, const GPtrArray *sites)
 bool report_conflicts(Comparison *comparison, const ReportRequest *request, const ReportStyle *style,
                       GError **error)
 {
-    g_autoptr(Conflicts) conflicts =
-        conflicts_find(query_profile(comparison_query(comparison, SIDE_B)), 0, 0);
+    g_autoptr(Conflicts) conflicts = conflicts_find(comparison_query(comparison, SIDE_B));
     if (!conflicts->replayed)
         return error_fail(error, "conflicts come from replayed windows, and this recording has none; record "
                                  "for longer, with --engine replay or --engine pmu,replay");

@@ -3,6 +3,7 @@
 
 #include "output/format.h"
 #include "output/report_parts.h"
+#include "query/describe.h"
 
 typedef enum {
     FIELD_NAME,
@@ -10,6 +11,7 @@ typedef enum {
     FIELD_FILE,
     FIELD_LINE,
     FIELD_LAST_LINE,
+    FIELD_DEPTH,
     FIELD_DETAIL,
     FIELD_PID,
     FIELD_TID,
@@ -41,6 +43,7 @@ static const struct {
     {BY_LOOP, FIELD_LINE, "first line"},
     {BY_LOOP, FIELD_LAST_LINE, "last line"},
     {BY_LOOP, FIELD_DETAIL, "instruction set"},
+    {BY_LOOP, FIELD_DEPTH, "depth"},
     {BY_LINE, FIELD_NAME, "function"},
     {BY_LINE, FIELD_MODULE, "module"},
     {BY_LINE, FIELD_FILE, "file"},
@@ -92,7 +95,7 @@ static char *make_key_text(const Report *report, const Pair *pair, Field field)
     if (field == FIELD_ADDRESS)
         return g_strdup_printf("0x%" PRIx64, pair->key->address);
     if (field != FIELD_STACK)
-        return g_strdup((field == FIELD_PATTERN ? row_access_pattern : row_fits_l2)(query, pair->rows[side]));
+        return row_trait(query, pair->rows[side], field == FIELD_PATTERN ? TRAIT_PATTERN : TRAIT_FITS_L2);
     g_autoptr(GPtrArray) names = row_stack(query, pair->rows[side]);
     GString *stack = g_string_new(NULL);
     for (guint i = names->len; i-- > 0;)
@@ -107,11 +110,9 @@ static void write_key(const Report *report, Sheet *sheet, const Pair *pair, Fiel
                                                 [FIELD_MODULE] = key->module,
                                                 [FIELD_FILE] = key->file,
                                                 [FIELD_DETAIL] = key->detail};
-    const uint64_t numbers[] = {[FIELD_LINE] = key->line,
-                                [FIELD_LAST_LINE] = key->last_line,
-                                [FIELD_PID] = key->pid,
-                                [FIELD_TID] = key->tid,
-                                [FIELD_BYTES] = key->bytes};
+    const uint64_t numbers[] = {[FIELD_LINE] = key->line,   [FIELD_LAST_LINE] = key->last_line,
+                                [FIELD_DEPTH] = key->depth, [FIELD_PID] = key->pid,
+                                [FIELD_TID] = key->tid,     [FIELD_BYTES] = key->bytes};
     if (texts[field]) {
         sheet_text(sheet, texts[field]);
     } else if (field < G_N_ELEMENTS(numbers)) {
@@ -187,7 +188,7 @@ void report_write_sheet(const Report *report)
         for (size_t i = 0; i < report->columns->len; i++)
             (diff ? report_write_change : write_figures)(report, sheet, row->pair, report_column(report, i));
         if (with_status)
-            sheet_text(sheet, format_verdict(row->pair, VERDICT_NONE));
+            sheet_text(sheet, format_presence(row->pair));
     }
     sheet_close(sheet);
     report_close_json(report);

@@ -4,6 +4,7 @@
 #include "output/format.h"
 #include "output/report_parts.h"
 #include "output/text_table.h"
+#include "query/describe.h"
 
 /* The order in which columns give way on a narrow terminal, last first. */
 enum {

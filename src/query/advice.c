@@ -3,6 +3,7 @@
 #include "query/measure.h"
 #include "query/ranking.h"
 #include "query/state.h"
+#include "query/summary.h"
 
 #define NOTABLE_SHARE 0.1 /* of the time, for one function to decide the advice */
 
@@ -80,6 +81,9 @@ char *advice_on_levels(Query *query)
                 return advice;
         }
     }
+    if (notable && query->estimate && query->estimate->covered_share < WELL_COVERED)
+        return g_strdup(
+            "Replay covered too little of the run to tell whether a cache level is worth a look.");
     return notable ? g_strdup("No cache level that was recorded misses often enough to be worth a look.")
                    : NULL;
 }

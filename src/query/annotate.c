@@ -129,7 +129,7 @@ static Rows find_sites(const Annotator *annotator)
         const Member *member = &function->members[order[i].value >> 32];
         if (i == 0 || order[i].key != order[i - 1].key)
             candidates[count++] =
-                (Candidate){{(uint32_t)order[i].key, member->node & NODE_MASK, member->own, member->inlined},
+                (Candidate){{(uint32_t)order[i].key, member->node & NODE_MASK, true, member->inlined},
                             (uint32_t)order[i].value};
     }
     return rows_from_candidates(query, function->selection, BY_INSTRUCTION, candidates, count);
@@ -239,7 +239,8 @@ static char *explain_no_source(const Annotation *annotation, const char *source_
             "No source lines are known; build with -g, or install the debug symbols, and record again.");
     if (source_path)
         return g_strdup_printf("%s is neither in the recording nor under %s.", file, source_path);
-    return g_strdup_printf("%s is not in the recording; name its folder with --source-path.", file);
+    return g_strdup_printf(
+        "%s is not in the recording; name its folder with --source-path, or with S on screen.", file);
 }
 
 Annotation *annotation_new(Query *query, const Row *function, const char *source_path)

@@ -74,6 +74,54 @@ static void pair_columns(Comparison *comparison)
     }
 }
 
+void sides_in_parallel(GThreadFunc function, void *a, void *b)
+{
+    GThread *thread = a ? g_thread_try_new("run-a", function, a, NULL) : NULL;
+    function(b);
+    if (thread)
+        g_thread_join(thread);
+    else if (a)
+        function(a);
+}
+
+typedef struct {
+    const Profile *profile;
+    const Scope *scope;
+    const char *const *metrics;
+    bool for_diff;
+    Query *query;
+    GError *error;
+} QueryJob;
+
+static void *make_query(void *data)
+{
+    QueryJob *job = data;
+    job->query = query_new(job->profile, job->scope, job->metrics, &job->error);
+    if (job->query && job->for_diff)
+        query_merge_namesakes(job->query);
+    return NULL;
+}
+
+bool comparison_make_queries(Profile *const profiles[SIDE_COUNT], const Scope *scopes,
+                             const char *const *metrics, Query *queries[SIDE_COUNT], GError **error)
+{
+    QueryJob jobs[SIDE_COUNT];
+    for (Side side = SIDE_A; side < SIDE_COUNT; side++)
+        jobs[side] =
+            (QueryJob){profiles[side], scopes ? &scopes[side] : NULL, metrics, profiles[SIDE_A], NULL, NULL};
+    sides_in_parallel(make_query, profiles[SIDE_A] ? &jobs[SIDE_A] : NULL, &jobs[SIDE_B]);
+    const GError *failure = jobs[SIDE_A].error ? jobs[SIDE_A].error : jobs[SIDE_B].error;
+    const bool made = !failure;
+    if (failure)
+        g_propagate_error(error, g_error_copy(failure));
+    for (Side side = SIDE_A; side < SIDE_COUNT; side++) {
+        queries[side] = made ? g_steal_pointer(&jobs[side].query) : NULL;
+        query_free(jobs[side].query);
+        g_clear_error(&jobs[side].error);
+    }
+    return made;
+}
+
 Comparison *comparison_new(Query *a, Query *b)
 {
     Comparison *comparison = g_new(Comparison, 1);
@@ -85,7 +133,7 @@ Comparison *comparison_new(Query *a, Query *b)
         query_merge_namesakes(b);
         choose_rates(comparison);
     }
-    comparison->root = (Pair){{a ? query_root(a) : NULL, query_root(b)}, row_key(query_root(b)), 0};
+    comparison->root = (Pair){{a ? query_root(a) : NULL, query_root(b)}, row_key(query_root(b)), 0, false};
     return comparison;
 }
 
@@ -166,7 +214,7 @@ const Pair *comparison_root(Comparison *comparison)
 }
 
 /* Busiest first, which is then how ties in any other order come out. */
-static Pairs list_pairs(Comparison *comparison, GArray *pairs)
+static Pairs list_pairs(Comparison *comparison, GArray *pairs, bool by_total)
 {
     const size_t count = pairs->len;
     const Pair *first = (const Pair *)pairs->data, **list = g_new(const Pair *, count);
@@ -174,8 +222,21 @@ static Pairs list_pairs(Comparison *comparison, GArray *pairs)
     g_ptr_array_add(comparison->memory, list);
     for (size_t i = 0; i < count; i++)
         list[i] = &first[i];
-    comparison_sort(comparison, list, count, (SortOrder){.key = SORT_B, .column = 0});
-    return (Pairs){list, count};
+    const Pairs listed = {list, count, first};
+    comparison_sort(comparison, listed, (SortOrder){.key = SORT_B, .column = 0, .total = by_total}, list);
+    return listed;
+}
+
+typedef struct {
+    Query *query;
+    Grouping grouping;
+} Listing;
+
+static void *list_root(void *data)
+{
+    const Listing *listing = data;
+    query_children(listing->query, query_root(listing->query), listing->grouping);
+    return NULL;
 }
 
 Pairs comparison_children(Comparison *comparison, const Pair *pair, Grouping grouping)
@@ -186,11 +247,15 @@ Pairs comparison_children(Comparison *comparison, const Pair *pair, Grouping gro
     if (known)
         return ((const PairFamily *)row_set_at(&comparison->families, known))->children;
 
+    if (pair == &comparison->root && comparison_is_diff(comparison))
+        sides_in_parallel(list_root, &(Listing){comparison->queries[SIDE_A], grouping},
+                          &(Listing){comparison->queries[SIDE_B], grouping});
     Rows rows[SIDE_COUNT] = {0};
     for (Side side = SIDE_A; side < SIDE_COUNT; side++)
         if (pair->rows[side])
             rows[side] = query_children(comparison->queries[side], pair->rows[side], grouping);
-    family.children = list_pairs(comparison, matching_pair_rows(comparison->queries, rows));
+    family.children =
+        list_pairs(comparison, matching_pair_rows(comparison->queries, rows), grouping == BY_CALLEE);
     row_set_add(&comparison->families, &family);
     return family.children;
 }

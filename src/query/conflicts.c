@@ -36,12 +36,21 @@ typedef struct {
     double weight;
 } Vote;
 
+/* Where a window had conflicts that are in scope. */
 typedef struct {
+    WindowId window;
+    LocationId location;
+    ObjectId object; /* 0 unless the scope is an object */
+} Place;
+
+typedef struct {
+    const Query *query;
     const Profile *profile;
     const Estimate *estimate;
     ModelledEvents events;
-    RowSet sites, votes;
-    double instructions, misses[LEVEL_COUNT], conflicts[LEVEL_COUNT];
+    RowSet sites, votes, places;
+    double instructions, misses[LEVEL_COUNT]; /* in any focus, which makes no conflict more harmful */
+    double conflicts[LEVEL_COUNT];
 } Analysis;
 
 const char *conflict_level_name(CacheLevel level)
@@ -75,6 +84,11 @@ static double even_stay(const Analysis *analysis, const WeightedWindow *window, 
     return lines * (double)profile_window(analysis->profile, window->id)->accesses / fmax(misses, 1);
 }
 
+static Place place_of(const Analysis *analysis, WindowId window, LocationId location, ObjectId object)
+{
+    return (Place){window, location, analysis->query->scope.object ? object : 0};
+}
+
 static void add_counts(Analysis *analysis, uint32_t position, CacheLevel level)
 {
     const WeightedWindow *window = &analysis->estimate->windows[position];
@@ -86,11 +100,17 @@ static void add_counts(Analysis *analysis, uint32_t position, CacheLevel level)
         const EventId event = count->event;
         if (event == analysis->events.instructions && level == LEVEL_L1D)
             analysis->instructions += weighted;
-        if (event != events->miss && event != events->conflict && event != events->evict &&
-            event != events->stay)
+        analysis->misses[level] += event == events->miss ? weighted : 0;
+        if ((event != events->miss && event != events->conflict && event != events->evict &&
+             event != events->stay) ||
+            !query_node_of(analysis->query, count->stack, count->context))
             continue;
-        const uint32_t id =
-            site_of(analysis, profile_stack(analysis->profile, count->stack)->location, level);
+        const LocationId location = profile_stack(analysis->profile, count->stack)->location;
+        const Place place = place_of(analysis, window->id, location,
+                                     profile_context(analysis->profile, count->context)->object);
+        if (event == events->conflict)
+            row_set_add(&analysis->places, &place);
+        const uint32_t id = site_of(analysis, location, level);
         Site *site = row_set_at(&analysis->sites, id);
         site->shape = shape_of(analysis->profile, window->thread, level);
         if (event == events->stay) {
@@ -101,7 +121,6 @@ static void add_counts(Analysis *analysis, uint32_t position, CacheLevel level)
                   : event == events->conflict ? &site->conflicts
                                               : &site->evictions,
                   analysis->estimate, position, value);
-        analysis->misses[level] += event == events->miss ? weighted : 0;
         analysis->conflicts[level] += event == events->conflict ? weighted : 0;
         site->even_stays += event == events->evict ? weighted * even : 0;
     }
@@ -120,6 +139,9 @@ static void add_details(Analysis *analysis)
         weights[analysis->estimate->windows[i].id] = analysis->estimate->windows[i].weight;
     for (uint32_t row = 1; row < profile_end(profile, TABLE_CONFLICTS); row++) {
         const Conflict *conflict = profile_conflict(profile, row);
+        const Place place = place_of(analysis, conflict->window, conflict->location, conflict->object);
+        if (!row_set_find(&analysis->places, &place))
+            continue;
         const double weight = weights[conflict->window] * (double)conflict->misses;
         const uint32_t id = site_of(analysis, conflict->location, conflict->level);
         Site *site = row_set_at(&analysis->sites, id);
@@ -234,10 +256,16 @@ static int by_weight(gconstpointer a, gconstpointer b)
            (first->conflicts.value > second->conflicts.value);
 }
 
-Conflicts *conflicts_find(const Profile *profile, uint32_t from_ms, uint32_t to_ms)
+Conflicts *conflicts_find(const Query *query)
 {
-    g_autoptr(Estimate) estimate = estimate_new(profile, from_ms, to_ms);
-    Analysis analysis = {.profile = profile, .estimate = estimate, .events = modelled_events_find(profile)};
+    const Estimate *estimate = query->estimate;
+    if (!estimate)
+        return g_new0(Conflicts, 1);
+    Analysis analysis = {.query = query,
+                         .profile = query->profile,
+                         .estimate = estimate,
+                         .events = modelled_events_find(query->profile)};
+    row_set_init(&analysis.places, sizeof(Place), sizeof(Place));
     row_set_init(&analysis.sites, sizeof(Site), offsetof(Site, misses));
     row_set_init(&analysis.votes, sizeof(Vote), offsetof(Vote, weight));
     for (uint32_t position = 0; position < estimate->window_count; position++)
@@ -256,6 +284,7 @@ Conflicts *conflicts_find(const Profile *profile, uint32_t from_ms, uint32_t to_
     g_array_sort(sites, by_weight);
     row_set_deinit(&analysis.sites);
     row_set_deinit(&analysis.votes);
+    row_set_deinit(&analysis.places);
     Conflicts *conflicts = g_new(Conflicts, 1);
     *conflicts = (Conflicts){.count = sites->len, .replayed = estimate->window_count > 0};
     conflicts->sites = (ConflictSite *)g_array_free(sites, FALSE);

@@ -1,4 +1,5 @@
-/* A few words on a row, beside its name. */
+#include "query/describe.h"
+
 #include "query/measure.h"
 #include "query/state.h"
 
@@ -17,7 +18,7 @@ static double modelled_count(const Query *query, const Row *row, const char *nam
     return NAN;
 }
 
-const char *row_access_pattern(const Query *query, const Row *row)
+static const char *access_pattern(const Query *query, const Row *row)
 {
     /* L1 sees every miss that L2 does, and those of a buffer that fits in L2 as well. */
     const double all = modelled_count(query, row, "l1d-miss");
@@ -31,7 +32,7 @@ const char *row_access_pattern(const Query *query, const Row *row)
                                                  : "sequential";
 }
 
-const char *row_fits_l2(const Query *query, const Row *row)
+static const char *fits_l2(const Query *query, const Row *row)
 {
     if (!row->selection || row->key.bytes == 0)
         return "";
@@ -40,29 +41,58 @@ const char *row_fits_l2(const Query *query, const Row *row)
     return l2_bytes == 0 ? "" : row->key.bytes <= l2_bytes ? "yes" : "no";
 }
 
+static char *format_size(uint64_t bytes)
+{
+    g_autofree char *size = bytes ? g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS) : g_strdup("");
+    g_auto(GStrv) words = g_strsplit(size, "\u00a0", -1); /* GLib's space is no ASCII */
+    return g_strjoinv(" ", words);
+}
+
+char *row_trait(const Query *query, const Row *row, Trait trait)
+{
+    switch (trait) {
+    case TRAIT_SIZE:
+        return format_size(row->key.bytes);
+    case TRAIT_PATTERN:
+        return g_strdup(access_pattern(query, row));
+    case TRAIT_FITS_L2:
+        return g_strdup(fits_l2(query, row));
+    case TRAIT_DEPTH:
+        return row->key.depth ? g_strdup_printf("%u", row->key.depth) : g_strdup("");
+    default:
+        return g_strdup(row->key.detail);
+    }
+}
+
 static void describe_object(const Query *query, const Row *row, GString *text)
 {
-    g_autofree char *size = g_format_size_full(row->key.bytes, G_FORMAT_SIZE_IEC_UNITS);
-    g_auto(GStrv) words = g_strsplit(size, "\u00a0", -1); /* GLib's space is no ASCII */
-    g_autofree char *plain_size = g_strjoinv(" ", words);
-    const char *fits = row_fits_l2(query, row);
-    add_phrase(text, row->key.bytes ? plain_size : "");
-    add_phrase(text, row_access_pattern(query, row));
+    g_autofree char *size = format_size(row->key.bytes);
+    const char *fits = fits_l2(query, row);
+    add_phrase(text, size);
+    add_phrase(text, access_pattern(query, row));
     add_phrase(text, !*fits ? "" : *fits == 'y' ? "fits L2" : "exceeds L2");
     if (!strstr(row->key.name, row->key.detail))
         add_phrase(text, row->key.detail);
+}
+
+static void describe_loop(const RowKey *key, GString *text)
+{
+    const char *slash = strrchr(key->file, '/');
+    g_autofree char *depth = g_strdup_printf("depth %u", key->depth);
+    add_phrase(text, key->detail);
+    add_phrase(text, depth);
+    add_phrase(text, slash ? slash + 1 : key->file);
 }
 
 char *row_describe(const Query *query, const Row *row)
 {
     const RowKey *key = &row->key;
     GString *text = g_string_new(NULL);
-    if (key->grouping == BY_OBJECT && key->id) {
+    if (key->grouping == BY_OBJECT && key->id)
         describe_object(query, row, text);
-    } else {
-        const char *slash = strrchr(key->file, '/');
+    else if (key->grouping == BY_LOOP && key->id)
+        describe_loop(key, text);
+    else
         add_phrase(text, key->detail);
-        add_phrase(text, key->grouping != BY_LOOP ? "" : slash ? slash + 1 : key->file);
-    }
     return g_string_free(text, FALSE);
 }

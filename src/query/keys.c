@@ -206,6 +206,14 @@ static void describe_frame(Query *query, FrameId id, RowKey *key)
     key->line = frame->line;
 }
 
+static uint32_t loop_depth(const Profile *profile, LoopId id)
+{
+    uint32_t depth = 0;
+    for (; id && depth < NESTING_DEPTH_LIMIT; id = profile_loop(profile, id)->outer)
+        depth++;
+    return depth;
+}
+
 static void describe_loop(Query *query, LoopId id, RowKey *key)
 {
     const Loop *loop = profile_loop(query->profile, id);
@@ -217,6 +225,7 @@ static void describe_loop(Query *query, LoopId id, RowKey *key)
     key->line = loop->first_line;
     key->last_line = loop->last_line;
     key->address = loop->header;
+    key->depth = loop_depth(query->profile, id);
     key->detail = profile_string(query->profile, loop->instruction_set);
     if (loop->first_line == 0)
         key->name = query_print(query, "%s@0x%" PRIx64, key->name, loop->header);
@@ -255,6 +264,13 @@ static const char *const object_kinds[] = {
     [OBJECT_FILE] = "file",           [OBJECT_HEAP] = "heap",
 };
 
+static void append_place(GString *text, const Profile *profile, const Frame *frame)
+{
+    g_string_append(text, profile_string(profile, profile_function(profile, frame->function)->name));
+    if (frame->line)
+        g_string_append_printf(text, ":%u", frame->line);
+}
+
 char *keys_object_name(const Profile *profile, ObjectId id)
 {
     const Object *object = profile_object(profile, id);
@@ -263,8 +279,12 @@ char *keys_object_name(const Profile *profile, ObjectId id)
     if (!object->site)
         return g_strdup_printf("[%s]", object_kinds[object->kind]);
     const Frame *frame = profile_frame(profile, keys_allocation_frame(profile, object));
-    const char *function = profile_string(profile, profile_function(profile, frame->function)->name);
-    return frame->line ? g_strdup_printf("%s:%u", function, frame->line) : g_strdup(function);
+    GString *name = g_string_new(NULL);
+    append_place(name, profile, frame);
+    /* A helper that allocates is one site for each place that it was inlined at. */
+    if (frame->inlined_into)
+        append_place(g_string_append(name, " in "), profile, profile_frame(profile, frame->inlined_into));
+    return g_string_free(name, FALSE);
 }
 
 static void describe_object(Query *query, ObjectId id, RowKey *key)

@@ -81,7 +81,8 @@ static void add_pair(GArray *pairs, const Row *a, const Row *b)
     /* A live run B gains rows, so a pair is known by its row of A where it has one. */
     const RowKey *key = row_key(b ? b : a);
     const uint64_t identity = a ? a->key.identity | UINT64_C(1) << 63 : key->identity;
-    g_array_append_vals(pairs, &(Pair){{a, b}, key, identity}, 1);
+    g_array_append_vals(pairs, &(Pair){{a, b}, key, identity, (!a || a->only_calls) && (!b || b->only_calls)},
+                        1);
 }
 
 GArray *matching_pair_rows(Query *const queries[SIDE_COUNT], const Rows rows[SIDE_COUNT])

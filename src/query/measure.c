@@ -94,10 +94,15 @@ static Measure measure_event(const Query *query, const void *data, EventId event
         return ((const KeptMeasure *)row_set_at(query->measures, known))->measure;
 
     const GArray *trials = query->events[event].trials;
-    TrialMean mean = {0};
-    for (guint i = 0; i < trials->len; i++)
-        add_trial(&mean, trial_figure(query, subject, g_array_index(trials, uint32_t, i), event));
-    kept.measure = mean_of_trials(mean);
+    if (trials->len == 1) {
+        const Figure figure = trial_figure(query, subject, g_array_index(trials, uint32_t, 0), event);
+        kept.measure = figure_known(figure) ? (Measure){figure.value, figure.error, NAN, 1} : MEASURE_UNKNOWN;
+    } else {
+        TrialMean mean = {0};
+        for (guint i = 0; i < trials->len; i++)
+            add_trial(&mean, trial_figure(query, subject, g_array_index(trials, uint32_t, i), event));
+        kept.measure = mean_of_trials(mean);
+    }
     if (worth_keeping)
         row_set_add(query->measures, &kept);
     return kept.measure;

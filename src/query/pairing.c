@@ -82,15 +82,12 @@ static PairingKey line_key(Query *query, FunctionId function, StringId file, uin
     return (PairingKey){with_text(name, text + strspn(text, " ")), by_number};
 }
 
-static PairingKey loop_key(Query *query, LoopId id)
+static PairingKey loop_key(Query *query, const RowKey *key)
 {
-    const Loop *loop = profile_loop(query->profile, id);
+    const Loop *loop = profile_loop(query->profile, key->id);
     const uint64_t strict = line_key(query, loop->function, loop->file, loop->first_line).strict;
-    uint64_t depth = 0;
-    for (; id; id = profile_loop(query->profile, id)->outer)
-        depth++;
-    return (PairingKey){with_number(strict, depth),
-                        with_number(pairing_function_hash(query->profile, loop->function), depth)};
+    return (PairingKey){with_number(strict, key->depth),
+                        with_number(pairing_function_hash(query->profile, loop->function), key->depth)};
 }
 
 static PairingKey object_key(Query *query, const RowKey *key)
@@ -101,7 +98,9 @@ static PairingKey object_key(Query *query, const RowKey *key)
         return (PairingKey){with_text(name, key->module), name};
     }
     const Frame *site = profile_frame(query->profile, keys_allocation_frame(query->profile, object));
-    return (PairingKey){line_key(query, site->function, site->file, site->line).strict,
+    const Frame *outer = profile_frame(query->profile, site->inlined_into);
+    return (PairingKey){with_number(line_key(query, site->function, site->file, site->line).strict,
+                                    line_key(query, outer->function, outer->file, outer->line).strict),
                         pairing_function_hash(query->profile, site->function)};
 }
 
@@ -129,7 +128,7 @@ PairingKey pairing_key(Query *query, const RowKey *key)
     case BY_STACK:
         return (PairingKey){query->path_hashes[key->identity], query->path_hashes[key->identity]};
     case BY_LOOP:
-        return loop_key(query, key->id);
+        return loop_key(query, key);
     case BY_OBJECT:
         return object_key(query, key);
     case BY_MODULE:

@@ -1,11 +1,12 @@
 #include "base/clock.h"
+#include "base/memory.h"
 #include "query/keys.h"
 #include "query/measure.h"
 #include "query/state.h"
 
 void *query_allocate(Query *query, size_t count, size_t size)
 {
-    void *memory = g_malloc0_n(MAX(count, 1), size);
+    void *memory = memory_with_huge_pages(g_malloc0_n(MAX(count, 1), size));
     g_ptr_array_add(query->memory, memory);
     return memory;
 }
@@ -171,6 +172,12 @@ const Row *query_root(Query *query)
 const RowKey *row_key(const Row *row)
 {
     return &row->key;
+}
+
+void query_expect_few(const Query *query)
+{
+    for (guint i = 0; i < query->siblings->len; i++)
+        siblings_forget_asking(query->siblings->pdata[i]);
 }
 
 Figure query_self(const Query *query, const Row *row, size_t column)

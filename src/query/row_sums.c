@@ -29,13 +29,15 @@ static inline void visit_cells(const Query *query, const Row *row, bool total, c
 
 Sum sum_row(const Query *query, const Row *row, bool total, uint32_t trial, EventId event, SeriesKind kind)
 {
-    Sum sum = {0};
+    Sweep *sweep =
+        row && row->siblings ? siblings_sweep(row->siblings, (SweepKey){trial, event, kind, total}) : NULL;
+    if (sweep && sweep->sums)
+        return sweep->sums[row->position];
     const Series *series =
         row && row->selection ? selection_series(row->selection, trial, event, kind) : NULL;
-    const Sum *swept =
-        series && row->siblings ? siblings_sums(row->siblings, &query->tree, series, total) : NULL;
-    if (swept)
-        return swept[row->position];
+    if (sweep)
+        siblings_ask(row->siblings, sweep, &query->tree, series);
+    Sum sum = {0};
     if (series)
         visit_cells(query, row, total, series, series_sum_cells, &sum);
     for (const Row *inner = row && total ? row->first_inner : NULL; inner; inner = inner->next_inner) {

@@ -1,13 +1,13 @@
 #include "query/rows.h"
 
+#include "base/memory.h"
 #include "base/sorted.h"
 #include "query/keys.h"
 #include "query/ranking.h"
 #include "query/state.h"
 
 enum {
-    MANY_ROWS = 1000,
-    NESTING_DEPTH_LIMIT = 64 /* of loops and of tasks, past which outer ones do not count inner ones */
+    MANY_ROWS = 1000
 };
 
 static Rows list_rows(Query *query, const Row *rows, size_t count)
@@ -42,8 +42,9 @@ static Row *make_rows(Query *query, const Candidate *candidates, size_t count, s
 
 typedef struct {
     uint32_t next_member;
-    uint32_t counted_end : 31; /* of the nodes in its total so far */
-    bool ever_called : 1;      /* and not only inlined */
+    uint32_t counted_end : 30; /* of the nodes in its total so far */
+    bool any_own : 1;
+    bool ever_called : 1; /* and not only inlined */
 } Hand;
 
 /* Deals the candidates out to a row for each id, and leaves that id in the row's key. Siblings are only for
@@ -67,15 +68,17 @@ static Row *deal_members(Query *query, const Candidate *candidates, size_t count
         Hand *hand = &hands[position];
         members[hand->next_member++] = member;
         hand->ever_called |= !member.inlined;
+        hand->any_own |= member.own;
         const bool outermost = member.node >= hand->counted_end;
         if (outermost)
-            hand->counted_end = query->tree.end[member.node] & INT32_MAX;
+            hand->counted_end = query->tree.end[member.node] & NODE_MASK;
         if (siblings)
             siblings->nodes[i] = (SiblingNode){member.node, position & NODE_MASK, member.own, outermost};
     }
     for (size_t i = 0; i < *row_count; i++) {
         query->marks[rows[i].key.id] = 0;
         rows[i].siblings = siblings;
+        rows[i].only_calls = !hands[i].any_own;
         rows[i].key.inlined = !hands[i].ever_called;
     }
     return rows;
@@ -137,10 +140,11 @@ static void add_outer_loops(const Query *query, GArray *candidates)
 static void list_own_nodes(Query *query, const Row *row, GArray *candidates)
 {
     const GArray *nodes = row->members ? NULL : selection_nodes(query, row->selection);
-    g_array_set_size(candidates, nodes ? nodes->len : row->member_count);
+    memory_with_huge_pages(g_array_set_size(candidates, nodes ? nodes->len : row->member_count)->data);
     for (guint i = 0; i < candidates->len; i++) {
-        const uint32_t node = nodes ? g_array_index(nodes, uint32_t, i) : row->members[i].node;
-        g_array_index(candidates, Candidate, i).member = member_at(node, node, nodes || row->members[i].own);
+        const ReachedNode at = nodes ? g_array_index(nodes, ReachedNode, i)
+                                     : (ReachedNode){row->members[i].node & NODE_MASK, row->members[i].own};
+        g_array_index(candidates, Candidate, i).member = member_at(at.node, at.node, at.own);
     }
 }
 
@@ -159,7 +163,7 @@ static size_t first_node(const GArray *nodes, size_t from, uint32_t wanted)
 {
     for (size_t end = nodes->len; from < end;) {
         const size_t middle = from + (end - from) / 2;
-        if (g_array_index(nodes, uint32_t, middle) < wanted)
+        if (g_array_index(nodes, ReachedNode, middle).node < wanted)
             from = middle + 1;
         else
             end = middle;
@@ -180,10 +184,10 @@ static void list_callees(Query *query, const Row *row, GArray *candidates)
     for (uint32_t i = 0; i < (row->members ? row->member_count : 1); i++) {
         const uint32_t node = row->members ? row->members[i].node : NODE_ROOT;
         for (size_t at = first_node(nodes, 0, node + 1); at < nodes->len;) {
-            const uint32_t callee = g_array_index(nodes, uint32_t, at);
+            const uint32_t callee = g_array_index(nodes, ReachedNode, at).node;
             if (callee >= end[node])
                 break;
-            g_array_append_vals(callees, &(Ranked){.key = callee}, 1);
+            g_array_append_vals(callees, &(Ranked){callee, g_array_index(nodes, ReachedNode, at).own}, 1);
             at = end[callee] == callee + 1 ? at + 1 : first_node(nodes, at, end[callee]);
         }
     }
@@ -191,7 +195,8 @@ static void list_callees(Query *query, const Row *row, GArray *candidates)
     g_array_set_size(candidates, callees->len);
     for (guint i = 0; i < callees->len; i++) {
         const uint32_t callee = (uint32_t)g_array_index(callees, Ranked, i).key;
-        g_array_index(candidates, Candidate, i).member = member_at(callee, callee, true);
+        g_array_index(candidates, Candidate, i).member =
+            member_at(callee, callee, g_array_index(callees, Ranked, i).value);
     }
 }
 
@@ -237,10 +242,12 @@ static void split_members(Query *query, const Row *row, Partition *partition, GA
     const GArray *reach = partition_reach(query, partition);
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
     for (uint32_t i = 0; i < row->member_count; i++) {
-        const Member member = row->members[i];
+        Member member = row->members[i];
         for (size_t at = first_ranked(reach, member.node);
              at < reach->len && g_array_index(reach, Ranked, at).key == member.node; at++) {
-            const Selection *part = &partition->selections[g_array_index(reach, Ranked, at).value];
+            const uint64_t reached = g_array_index(reach, Ranked, at).value;
+            const Selection *part = &partition->selections[reached / 2];
+            member.own = row->members[i].own && reached % 2;
             if (is_part_of(part, row->selection))
                 g_array_append_vals(candidates, &(Candidate){member, part->number}, 1);
         }

@@ -1,5 +1,6 @@
 #include "query/series.h"
 
+#include "base/memory.h"
 #include "query/ranking.h"
 
 void series_deinit(Series *series)
@@ -17,7 +18,7 @@ void series_make_room(Series *series)
         series->cells = g_renew(Cell, series->cells, series->capacity);
         return;
     }
-    series->dense = g_new0(Sum, series->node_count);
+    series->dense = memory_with_huge_pages(g_new0(Sum, series->node_count + (size_t)1));
     for (uint32_t i = 0; i < series->count; i++) {
         const Cell *cell = &series->cells[i];
         series->dense[cell->node].value += cell->value;
@@ -27,15 +28,17 @@ void series_make_room(Series *series)
     series->count = 0;
 }
 
-static void gather_dense(Series *series)
+/* In place, and with every node for a cell, so that it needs no index. */
+static void finish_dense(Series *series)
 {
-    for (uint32_t node = 0; node < series->node_count; node++)
-        series->capacity = series->count += series->dense[node].value != 0;
-    Cell *cell = series->cells = g_new0(Cell, series->count);
-    for (uint32_t node = 0; node < series->node_count; node++)
-        if (series->dense[node].value != 0)
-            *cell++ = (Cell){series->dense[node].value, node, {(float)series->dense[node].variance}};
-    g_clear_pointer(&series->dense, g_free);
+    series->count = series->node_count;
+    series->before = g_steal_pointer(&series->dense);
+    Sum sum = {0};
+    for (uint32_t node = 0; node <= series->node_count; node++) {
+        const Sum own = series->before[node];
+        series->before[node] = sum;
+        sum = (Sum){sum.value + own.value, sum.variance + own.variance};
+    }
 }
 
 static void sort_cells(Series *series)
@@ -77,10 +80,11 @@ void series_finish(Series *series)
 {
     if (series->before)
         return;
-    if (series->dense)
-        gather_dense(series);
-    else
-        sort_cells(series);
+    if (series->dense) {
+        finish_dense(series);
+        return;
+    }
+    sort_cells(series);
     build_index(series);
 
     series->before = g_new(Sum, series->count + (size_t)1);
@@ -95,4 +99,16 @@ void series_finish(Series *series)
         }
         series->before[i + 1] = sum;
     }
+}
+
+void series_mark_nodes(const Series *series, uint8_t *marks)
+{
+    if (series->cells) {
+        for (uint32_t i = 0; i < series->count; i++)
+            marks[series->cells[i].node] = true;
+        return;
+    }
+    for (uint32_t node = 0; node < series->node_count; node++)
+        marks[node] |= series->dense ? series->dense[node].value != 0
+                                     : series->before[node + 1].value != series->before[node].value;
 }

@@ -43,45 +43,51 @@ static void sort_by_text(Ranked *items, size_t count, const char **texts, bool i
     }
 }
 
-static void rank_by_text(Ranked *items, const Pair **pairs, size_t count, SortOrder order)
+static void rank_by_text(Ranked *items, Pairs pairs, SortOrder order)
 {
-    g_autofree const char **texts = g_new(const char *, count);
-    for (size_t i = 0; i < count; i++) {
-        texts[i] = order.key == SORT_NAME ? pairs[i]->key->name : pairs[i]->key->module;
-        items[i].value = i;
-    }
-    sort_by_text(items, count, texts, order.inverted, 0);
+    g_autofree const char **texts = g_new(const char *, pairs.count);
+    for (size_t i = 0; i < pairs.count; i++)
+        texts[i] = order.key == SORT_NAME ? pairs.stored[i].key->name : pairs.stored[i].key->module;
+    sort_by_text(items, pairs.count, texts, order.inverted, 0);
 }
 
-static void rank_by_figure(const Comparison *comparison, Ranked *items, const Pair **pairs, size_t count,
-                           SortOrder order)
+static void rank_by_figure(const Comparison *comparison, Ranked *items, Pairs pairs, SortOrder order)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (i + 2 * LOOK_AHEAD < count) {
-            __builtin_prefetch(pairs[i + 2 * LOOK_AHEAD]);
-            __builtin_prefetch(pairs[i + LOOK_AHEAD]->rows[SIDE_A]);
-            __builtin_prefetch(pairs[i + LOOK_AHEAD]->rows[SIDE_B]);
-        }
-        const double value = sort_value(comparison, pairs[i], order);
-        items[i] = (Ranked){rank_descending(order.inverted ? -value : value), i};
+    g_autofree uint64_t *keys = g_new(uint64_t, pairs.count);
+    for (size_t i = 0; i < pairs.count; i++) {
+        for (Side side = SIDE_A; side < SIDE_COUNT && i + LOOK_AHEAD < pairs.count; side++)
+            __builtin_prefetch(pairs.stored[i + LOOK_AHEAD].rows[side]);
+        const double value = sort_value(comparison, &pairs.stored[i], order);
+        keys[i] = rank_descending(order.inverted ? -value : value);
     }
-    ranked_sort(items, count);
+    for (size_t i = 0; i < pairs.count; i++)
+        items[i].key = keys[items[i].value];
+    ranked_sort(items, pairs.count);
 }
 
-void comparison_sort(const Comparison *comparison, const Pair **pairs, size_t count, SortOrder order)
+void comparison_sort(const Comparison *comparison, Pairs pairs, SortOrder order, const Pair **sorted)
 {
-    if (count < 2)
-        return;
-    if (order.key == SORT_VERDICT)
-        comparison_sort(comparison, pairs, count,
-                        (SortOrder){SORT_DELTA, order.column, order.total, order.inverted});
-    g_autofree Ranked *items = g_new(Ranked, count);
+    /* Each value is a position among the stored pairs. */
+    g_autofree Ranked *items = g_new(Ranked, pairs.count);
+    for (size_t i = 0; i < pairs.count; i++)
+        items[i].value = (uint64_t)(pairs.pairs[i] - pairs.stored);
+    if (pairs.count > 1 && order.key == SORT_VERDICT)
+        rank_by_figure(comparison, items, pairs,
+                       (SortOrder){SORT_DELTA, order.column, order.total, order.inverted});
     if (order.key == SORT_NAME || order.key == SORT_MODULE)
-        rank_by_text(items, pairs, count, order);
-    else
-        rank_by_figure(comparison, items, pairs, count, order);
-    for (size_t i = 0; i < count; i++)
-        items[i].key = (uintptr_t)pairs[items[i].value];
-    for (size_t i = 0; i < count; i++)
-        pairs[i] = (const Pair *)items[i].key;
+        rank_by_text(items, pairs, order);
+    else if (pairs.count > 1)
+        rank_by_figure(comparison, items, pairs, order);
+    for (size_t i = 0; i < pairs.count; i++)
+        sorted[i] = &pairs.stored[items[i].value];
+}
+
+GPtrArray *comparison_sorted_children(Comparison *comparison, const Pair *pair, Grouping grouping,
+                                      SortOrder order)
+{
+    const Pairs children = comparison_children(comparison, pair, grouping);
+    GPtrArray *sorted = g_ptr_array_new();
+    g_ptr_array_set_size(sorted, (gint)children.count);
+    comparison_sort(comparison, children, order, (const Pair **)sorted->pdata);
+    return sorted;
 }

@@ -93,6 +93,14 @@ static void say_settings(Lines *lines, const Profile *profile, const Run *run)
     say(lines, LINE_SETTING, "Cache geometry", "%s", geometry);
 }
 
+static bool has_samples(const Query *query)
+{
+    for (EventId event = 1; event < query->table_end[TABLE_EVENTS]; event++)
+        if (query->events[event].samples > 0)
+            return true;
+    return false;
+}
+
 static void say_course(Lines *lines, const Query *query, Summary *summary)
 {
     uint64_t start_ns = UINT64_MAX, throttles = 0;
@@ -132,8 +140,9 @@ static void say_course(Lines *lines, const Query *query, Summary *summary)
     if (recording || (summary->ending && strcmp(summary->ending, "ended") != 0))
         say(lines, failed ? LINE_WARNING : LINE_PLAIN, "Ending", "%s",
             recording ? "none recorded" : summary->ending);
-    say(lines, summary->lost_samples ? LINE_WARNING : LINE_PLAIN, "Lost samples", "%" G_GUINT64_FORMAT,
-        summary->lost_samples);
+    if (summary->lost_samples || has_samples(query))
+        say(lines, summary->lost_samples ? LINE_WARNING : LINE_PLAIN, "Lost samples", "%" G_GUINT64_FORMAT,
+            summary->lost_samples);
     if (throttles > 0)
         say(lines, LINE_WARNING, "Throttled",
             "%" G_GUINT64_FORMAT " times, so sampled figures are too low; sample less often", throttles);
@@ -146,8 +155,8 @@ static void say_replay(Lines *lines, const Estimate *estimate, Summary *summary)
     say(lines, LINE_PLAIN, "Replay", "%u of %u windows confirmed", estimate->window_count,
         estimate->attempts);
     if (!isnan(estimate->covered_share))
-        say(lines, estimate->covered_share < 0.9 ? LINE_WARNING : LINE_PLAIN, "Covered",
-            "%.0f%% of user-mode time%s%s", 100 * estimate->covered_share,
+        say(lines, estimate->covered_share < WELL_COVERED ? LINE_WARNING : LINE_PLAIN, "Covered",
+            "%.0f%% of user-mode time%s%s", floor(100 * estimate->covered_share),
             estimate->uncovered_reason ? "; the rest: " : "",
             estimate->uncovered_reason ? estimate->uncovered_reason : "");
     say(lines, LINE_PLAIN, "Paused", "%.1f%% of the run", 100 * summary->paused_share);

@@ -23,6 +23,22 @@ void browser_init(Browser *browser, const ScreenOps *ops, const UiConfig *config
         g_ptr_array_add(browser->metrics, g_strdup(*metric));
 }
 
+static void *free_snapshot(void *snapshot)
+{
+    snapshot_free(snapshot);
+    return NULL;
+}
+
+/* Giving a large one's memory back takes longer than a key may. */
+static void retire(Browser *browser, Snapshot *snapshot)
+{
+    if (browser->retiring)
+        g_thread_join(browser->retiring);
+    browser->retiring = snapshot ? g_thread_try_new("retire", free_snapshot, snapshot, NULL) : NULL;
+    if (snapshot && !browser->retiring)
+        snapshot_free(snapshot);
+}
+
 void browser_deinit(Browser *browser)
 {
     g_clear_pointer(&browser->refresh, refresh_discard);
@@ -30,6 +46,7 @@ void browser_deinit(Browser *browser)
     for (int tab = 0; tab < TAB_COUNT; tab++)
         view_free(browser->tabs[tab]);
     g_clear_pointer(&browser->snapshot, snapshot_free);
+    retire(browser, NULL);
     g_clear_pointer(&browser->columns, g_array_unref);
     g_array_unref(browser->narrowings);
     g_ptr_array_unref(browser->metrics);
@@ -80,22 +97,22 @@ static SnapshotRequest request_of(const Browser *browser)
                              (const char *const *)browser->metrics->pdata};
 }
 
-Snapshot *browser_query_all_time(const Browser *browser)
+const Snapshot *browser_all_time(const Browser *browser)
 {
-    SnapshotRequest request = request_of(browser);
-    for (Side side = 0; side < SIDE_COUNT; side++) {
-        request.scopes[side].from_ms = 0;
-        request.scopes[side].to_ms = side == SIDE_B && browser->frozen ? browser->frozen_ms : 0;
-    }
-    return snapshot_new(&request, NULL);
+    Snapshot *snapshot = browser->snapshot;
+    snapshot->all_time_asked = true;
+    snapshot_add_all_time(snapshot, request_of(browser), browser->frozen ? browser->frozen_ms : 0);
+    return snapshot->all_time ? snapshot->all_time : snapshot;
 }
 
 /* L2 misses, but time until there are any. */
 static size_t default_column(const Snapshot *snapshot)
 {
     size_t column = comparison_default_column(snapshot->comparison);
-    if (column < comparison_column_count(snapshot->comparison) &&
-        !(comparison_figure(snapshot->comparison, snapshot->root, SIDE_B, column, true).value > 0))
+    double sum = 0;
+    for (Side side = snapshot_first_side(snapshot); side < SIDE_COUNT; side++)
+        sum += comparison_value(snapshot->comparison, snapshot->root, side, column, true);
+    if (!(sum > 0))
         comparison_find_column(snapshot->comparison, EVENT_TIME, &column, NULL);
     return column;
 }
@@ -130,6 +147,8 @@ static void find_columns(Browser *browser)
         order->column = default_column(browser->snapshot);
         if (browser->columns->len && !browser_shows_column(browser, order->column))
             order->column = browser_shown_column(browser, 0);
+        if (!browser->resorts)
+            order->key = comparison_side_column(comparison, SIDE_A, order->column) ? SORT_DELTA : SORT_B;
     }
     if (!browser_shows_column(browser, order->column))
         g_array_append_val(browser->columns, order->column);
@@ -138,7 +157,7 @@ static void find_columns(Browser *browser)
 
 static void adopt(Browser *browser, Snapshot *snapshot)
 {
-    g_clear_pointer(&browser->snapshot, snapshot_free);
+    retire(browser, browser->snapshot);
     browser->snapshot = snapshot;
     screen_invalidate(&browser->screen);
     find_columns(browser);

@@ -205,6 +205,7 @@ static void save_as(Screen *screen, const char *text, PromptState state)
     g_autofree char *path = expand_home(text);
     g_autoptr(GError) error = NULL;
     const UiConfig *config = ((Browser *)screen)->config;
+    busy_insist(screen->busy);
     if (live && live->save ? live->save(live->recording, path, &error)
                            : config->save(config->profile, path, &error)) {
         screen_say(screen, ROLE_LIVE, "Saved as %s", path);

@@ -6,6 +6,7 @@
 enum {
     BOTH_FROM_WIDTH = 150,
     NEIGHBOURS_FROM_HEIGHT = 12,
+    SOURCE_PERCENT = 56, /* of the width, beside the assembly */
     SHIFT_STEP = 8,
     TITLE_MARGIN = 8,
 };
@@ -167,7 +168,8 @@ static void decide_layout(CodeView *code, int width)
 
 static void draw_side_by_side(CodeView *code, Area area, PaneKind left, PaneKind right)
 {
-    pane_draw(&code->panes[left], area_take_left(&area, area.width / 2));
+    pane_draw(&code->panes[left],
+              area_take_left(&area, area.width * (left == PANE_SOURCE ? SOURCE_PERCENT : 50) / 100));
     area_divider(area_take_left(&area, 1));
     pane_draw(&code->panes[right], area);
 }

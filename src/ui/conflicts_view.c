@@ -37,10 +37,9 @@ static void load(View *base)
     ConflictsView *view = (ConflictsView *)base;
     const Snapshot *snapshot = browser_of(base)->snapshot;
     for (Side side = snapshot_first_side(snapshot); side < SIDE_COUNT; side++) {
-        const Scope scope = browser_scope(browser_of(base), side);
         g_clear_pointer(&view->conflicts[side], conflicts_free);
         snapshot_lock(snapshot);
-        view->conflicts[side] = conflicts_find(snapshot->profiles[side], scope.from_ms, scope.to_ms);
+        view->conflicts[side] = conflicts_find(snapshot->queries[side]);
         snapshot_unlock(snapshot);
     }
     g_array_set_size(view->entries, 0);
@@ -190,9 +189,6 @@ static void draw_findings(const ConflictsView *view, Area line)
         else
             pen_text(&pen, ROLE_TEXT, conflicts->replayed ? " No harmful conflict. " : " Not replayed. ");
     }
-    Scope scope = browser_scope(browser_of(&view->view), SIDE_B);
-    if (scope.thread || scope.process_of || scope.module || scope.under || scope.object || scope.task)
-        pen_text(&pen, ROLE_FAINT, "The focus does not apply here.");
 }
 
 static void draw(View *base, Area area)

@@ -10,8 +10,6 @@ enum {
     MOST_PARTS = 16,
 };
 
-static const double WELL_COVERED = 0.9;
-
 /* Parts of a line, of which the least needed give way on a narrow screen. */
 typedef struct {
     struct {
@@ -149,7 +147,7 @@ static void draw_totals(Browser *browser, Area line)
     const Summary *summary = browser->snapshot->summaries[SIDE_B];
     Pen pen = pen_at(line, 0, ROLE_TEXT);
     Parts parts = {0}, quality = {0};
-    add_quality(&quality, summary, true);
+    add_quality(&quality, summary, browser->snapshot->runs[SIDE_B].target != TARGET_UNKNOWN);
     const int quality_width = fit(&quality, line.width - 1);
     pen.end -= quality_width + 1;
     if (browser->columns->len && pen_room(&pen) > 2 * TREND_STEPS - 8) {
@@ -171,13 +169,16 @@ static void draw_totals(Browser *browser, Area line)
     draw_and_free(&quality, &pen);
 }
 
-static void draw_coverage(const Browser *browser, Area *area)
+static void draw_coverage(const Browser *browser, Side side, Area *area)
 {
-    const Summary *summary = browser->snapshot->summaries[SIDE_B];
+    const Summary *summary = browser->snapshot->summaries[side];
     if (!(summary->covered_share < WELL_COVERED) || !summary->uncovered_reason)
         return;
     Pen pen = pen_at(area_take_top(area, 1), 0, ROLE_TEXT);
-    g_autofree char *text = g_strdup_printf(" Not covered by replay: %s", summary->uncovered_reason);
+    g_autofree char *text =
+        snapshot_is_diff(browser->snapshot)
+            ? g_strdup_printf(" Not covered in %s: %s", side_name(side), summary->uncovered_reason)
+            : g_strdup_printf(" Not covered by replay: %s", summary->uncovered_reason);
     pen_field(&pen, ROLE_WARNING, text, pen_room(&pen), ALIGN_LEFT);
 }
 
@@ -229,8 +230,8 @@ void header_draw(Browser *browser, Area *area)
         draw_run(browser, side, area_take_top(area, 1));
     if (roomy && !snapshot_is_diff(browser->snapshot))
         draw_totals(browser, area_take_top(area, 1));
-    if (roomy)
-        draw_coverage(browser, area);
+    for (Side side = snapshot_first_side(browser->snapshot); roomy && side < SIDE_COUNT; side++)
+        draw_coverage(browser, side, area);
     draw_tabs(browser, area_take_top(area, 1));
     draw_narrowings(browser, area);
 }

@@ -3,6 +3,7 @@
 enum {
     INDENT = 2,
     SCROLL_MARGIN = 2,
+    LOOK_AHEAD = 16,
 };
 
 void list_init(List *list, const ListOps *ops, void *owner)
@@ -10,13 +11,15 @@ void list_init(List *list, const ListOps *ops, void *owner)
     *list = (List){.ops = ops,
                    .owner = owner,
                    .lines = g_array_new(false, false, sizeof(ListLine)),
-                   .open = g_hash_table_new(NULL, NULL)};
+                   .open = g_hash_table_new(NULL, NULL),
+                   .shown = g_array_new(false, false, sizeof(uint64_t))};
 }
 
 void list_deinit(List *list)
 {
     g_array_unref(list->lines);
     g_hash_table_unref(list->open);
+    g_array_unref(list->shown);
     g_free(list->filter);
 }
 
@@ -42,7 +45,12 @@ static bool flatten(List *list, const ListLine *parent, GArray *lines)
     list->ops->items(list, parent, items);
     if (list->filter && !parent && !list->ops->filters_itself)
         drop_filtered(list, items);
+    const bool any_open = g_hash_table_size(list->open) > 0;
+    guint at = lines->len;
+    g_array_set_size(lines, at + items->len);
     for (guint i = 0; i < items->len; i++) {
+        if (i + LOOK_AHEAD < items->len)
+            __builtin_prefetch(items->pdata[i + LOOK_AHEAD]);
         const uint64_t identity = list->ops->identity ? list->ops->identity(items->pdata[i]) : i;
         ListLine line = {.item = items->pdata[i],
                          .path = extend_path(parent ? parent->path : 0, identity),
@@ -52,10 +60,14 @@ static bool flatten(List *list, const ListLine *parent, GArray *lines)
             line.indent = parent->indent + !line.chained;
             line.guides = line.chained ? parent->guides : parent->guides << 1 | (i + 1 < items->len);
         }
-        line.open = g_hash_table_size(list->open) && g_hash_table_contains(list->open, (void *)line.path);
-        g_array_append_val(lines, line);
-        if (line.open && !flatten(list, &line, lines))
-            g_array_index(lines, ListLine, lines->len - 1).leaf = true;
+        line.open = any_open && g_hash_table_contains(list->open, (void *)line.path);
+        g_array_index(lines, ListLine, at++) = line;
+        if (!line.open)
+            continue;
+        const bool leaf = !flatten(list, &line, g_array_set_size(lines, at));
+        g_array_index(lines, ListLine, at - 1).leaf = leaf;
+        at = lines->len;
+        g_array_set_size(lines, at + items->len - i - 1);
     }
     return items->len > 0;
 }
@@ -67,17 +79,19 @@ static void place_cursor(List *list, int position)
         list->cursor_path = list_line(list, list->cursor)->path;
 }
 
+static int find_path(const List *list, uint64_t path, int otherwise)
+{
+    for (int i = 0; i < list_length(list); i++)
+        if (list_line(list, i)->path == path)
+            return i;
+    return otherwise;
+}
+
 void list_load(List *list)
 {
     g_array_set_size(list->lines, 0);
     flatten(list, NULL, list->lines);
-    int position = list->moved ? list->cursor : 0;
-    for (int i = 0; list->moved && i < list_length(list); i++)
-        if (list_line(list, i)->path == list->cursor_path) {
-            position = i;
-            break;
-        }
-    place_cursor(list, position);
+    place_cursor(list, list->moved ? find_path(list, list->cursor_path, list->cursor) : 0);
 }
 
 void list_reset(List *list)
@@ -125,10 +139,34 @@ void list_draw(List *list, Area area, Role cursor)
     }
 }
 
+static int lines_in_sight(const List *list)
+{
+    return CLAMP(list_length(list) - list->top, 0, list->area.height);
+}
+
+void list_note_shown(List *list, int count)
+{
+    if (count >= list->area.height)
+        g_array_set_size(list->shown, (guint)lines_in_sight(list));
+    for (int i = 0; i < MIN(count, (int)list->shown->len); i++)
+        g_array_index(list->shown, uint64_t, i) = list_line(list, list->top + i)->path;
+}
+
+int list_lines_in_place(const List *list, int most)
+{
+    int count = 0;
+    uint64_t difference = 0;
+    for (int i = 0; i < MIN(MIN(most, lines_in_sight(list)), (int)list->shown->len); i++) {
+        difference ^= g_array_index(list->shown, uint64_t, i) ^ list_line(list, list->top + i)->path;
+        count = difference ? count : i + 1;
+    }
+    return count;
+}
+
 /* Deep in a tree, the outer levels slide off to the left. -1 is for a line that has. */
 static int visible_indent(const List *list, const ListLine *line, int width)
 {
-    const int most = CLAMP(width / 2 / INDENT, 1, 63);
+    const int most = CLAMP(width / 3 / INDENT, 1, 63);
     const int hidden = MAX((int)list_line(list, list->cursor)->indent - most, 0);
     return hidden && (int)line->indent <= hidden ? -1 : MIN((int)line->indent - hidden, most + 1);
 }
@@ -238,7 +276,10 @@ bool list_act(List *list, Action action)
 
 bool list_point(List *list, Input input)
 {
-    const int position = list->top + input.y - list->area.y;
+    const guint offset = (guint)(input.y - list->area.y);
+    const int position = offset < list->shown->len
+                             ? find_path(list, g_array_index(list->shown, uint64_t, offset), INT_MAX)
+                             : list->top + input.y - list->area.y;
     if (input.kind == INPUT_WHEEL)
         move_by(list, input.code, true);
     if (input.kind == INPUT_WHEEL || !area_contains(list->area, input.x, input.y) ||
@@ -253,15 +294,32 @@ bool list_point(List *list, Input input)
     return again && !on_mark;
 }
 
-bool list_find(List *list, const char *text, int step)
+bool list_find_where(List *list, int step, bool (*is_found)(const ListLine *line, const void *data),
+                     const void *data)
 {
     const int length = list_length(list);
     for (int i = 0; i < length; i++) {
         const int position = (list->cursor + step + (step < 0 ? length - i : i)) % length;
-        if (list->ops->matches(list_line(list, position)->item, text)) {
+        if (is_found(list_line(list, position), data)) {
             list_jump(list, position);
             return true;
         }
     }
     return false;
+}
+
+typedef struct {
+    const ListOps *ops;
+    const char *text;
+} TextSearch;
+
+static bool holds_text(const ListLine *line, const void *data)
+{
+    const TextSearch *search = data;
+    return search->ops->matches(line->item, search->text);
+}
+
+bool list_find(List *list, const char *text, int step)
+{
+    return list_find_where(list, step, holds_text, &(TextSearch){list->ops, text});
 }

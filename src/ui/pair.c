@@ -44,3 +44,17 @@ void pair_draw_name(const Browser *browser, const Pair *pair, const char *name, 
         pen_field(pen, ROLE_FAINT, note, end - pen->x, ALIGN_LEFT);
     pen->x = end;
 }
+
+void pair_draw_traits(const Browser *browser, const Pair *pair, const TraitField *fields, Pen *pen)
+{
+    snapshot_lock(browser->snapshot);
+    for (const TraitField *field = fields; field->title; field++) {
+        g_autofree char *text = pair ? row_trait(browser->snapshot->queries[pair_side(pair)],
+                                                 pair->rows[pair_side(pair)], field->trait)
+                                     : NULL;
+        pen_field(pen, pair ? ROLE_MODULE : ROLE_TEXT, pair ? text : field->title, field->width - 1,
+                  field->align);
+        pen->x++;
+    }
+    snapshot_unlock(browser->snapshot);
+}

@@ -6,6 +6,7 @@
 
 struct Refresh {
     SnapshotRequest request;
+    bool wants_all_time;
     GStrv metrics;
     Grouping grouping;
     SortOrder order;
@@ -22,6 +23,8 @@ static void *make_snapshot(void *untyped)
         snapshot_sorted_children(snapshot, snapshot->root, refresh->grouping, refresh->order, pairs);
         snapshot_trend(snapshot, refresh->order.column);
     }
+    if (snapshot && refresh->wants_all_time)
+        snapshot_add_all_time(snapshot, refresh->request, 0);
     if (snapshot)
         snapshot->cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     refresh->done = true;
@@ -34,6 +37,7 @@ Refresh *refresh_begin(const SnapshotRequest *request, const Snapshot *previous)
     refresh->metrics = g_strdupv((char **)request->metrics);
     refresh->request = *request;
     refresh->request.metrics = (const char *const *)refresh->metrics;
+    refresh->wants_all_time = previous->all_time_asked;
     refresh->grouping = previous->sorted_grouping;
     refresh->order = previous->sorted_order;
     refresh->thread = g_thread_new("refresh", make_snapshot, refresh);

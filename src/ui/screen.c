@@ -8,8 +8,6 @@
 enum {
     LEAST_WIDTH = 40,
     LEAST_HEIGHT = 8,
-    /* What a live screen may send, which leaves a slow link room for the answers to keys. */
-    BYTES_PER_SECOND = 1700,
 };
 
 void *view_new(size_t size, const ViewOps *ops, Screen *screen, const Hint *hints)
@@ -96,7 +94,8 @@ static void find(Screen *screen, int step)
         return;
     if (view->ops->find ? !view->ops->find(view, screen->search, step)
                         : !view->list || !list_find(view->list, screen->search, step))
-        screen_say(screen, ROLE_WARNING, "Nothing here matches '%s'", screen->search);
+        screen_say(screen, ROLE_WARNING, "Nothing here matches '%s'%s", screen->search,
+                   view->hidden_note ? view->hidden_note : "");
 }
 
 static void set_from_prompt(char **setting, const char *text, PromptState state)
@@ -214,14 +213,12 @@ static void point(Screen *screen, Input input)
         screen_act(screen, ACTION_ENTER);
 }
 
-static size_t draw(Screen *screen)
+static bool draw_views(Screen *screen)
 {
-    if (terminal_is_behind())
-        return 0;
     Area area = canvas_begin();
     if (area.width < LEAST_WIDTH || area.height < LEAST_HEIGHT) {
         area_notice(area, "Too small: hotmiss needs 40x8");
-        return terminal_show();
+        return false;
     }
     footer_draw(screen, &area);
     guint level = screen->pushed->len;
@@ -232,7 +229,28 @@ static size_t draw(Screen *screen)
         View *view = view_ready(view_at(screen, level));
         view->ops->draw(view, area);
     }
-    return terminal_show();
+    return true;
+}
+
+static void draw(Screen *screen, void (*show)(Pacing *pacing, List *table))
+{
+    /* A terminal that is behind asks for a picture when it has caught up. */
+    const bool wanted = !screen->done && !terminal_is_behind();
+    List *list = wanted && draw_views(screen) ? screen_top(screen)->list : NULL;
+    busy_end(screen->busy);
+    if (wanted)
+        show(&screen->pacing, list && list->ops->tree ? list : NULL);
+    else
+        screen->pacing.owed = false;
+}
+
+static void keep_up(Screen *screen)
+{
+    const bool news = clock_now_ns() >= screen->next_tick_ns && screen->ops->tick(screen);
+    screen->pacing.owed |= news;
+    if (news ? pacing_allows(&screen->pacing)
+             : screen->pacing.owed && clock_now_ns() >= screen->pacing.whole_from_ns)
+        draw(screen, pacing_show_news);
 }
 
 static void answer(Screen *screen, Input input)
@@ -250,8 +268,7 @@ static void take_input(Screen *screen, Input input)
 {
     switch (input.kind) {
     case INPUT_NONE:
-        if (screen->ops->tick(screen))
-            screen->paced_until_ns = clock_now_ns() + draw(screen) * NS_PER_SECOND / BYTES_PER_SECOND;
+        keep_up(screen);
         break;
     case INPUT_READABLE:
         screen->ops->read(screen);
@@ -263,12 +280,12 @@ static void take_input(Screen *screen, Input input)
         screen->done = true;
         break;
     case INPUT_REDRAW:
-        draw(screen);
+        draw(screen, pacing_show_all);
         break;
     default:
+        busy_begin(screen->busy);
         answer(screen, input);
-        if (!screen->done)
-            draw(screen);
+        draw(screen, pacing_show_all);
     }
 }
 
@@ -277,10 +294,14 @@ bool screen_run(Screen *screen, GError **error)
     if (!terminal_open(error))
         return false;
     const bool themed = canvas_use_theme(NULL, error);
+    screen->busy = busy_new();
     if (themed)
-        draw(screen);
-    while (themed && !screen->done)
-        take_input(screen, terminal_wait(screen->next_tick_ns, screen->watched_fd));
+        draw(screen, pacing_show_all);
+    while (themed && !screen->done) {
+        const uint64_t owed_ns = screen->pacing.owed ? screen->pacing.whole_from_ns : TERMINAL_FOREVER;
+        take_input(screen, terminal_wait(MIN(screen->next_tick_ns, owed_ns), screen->watched_fd));
+    }
+    g_clear_pointer(&screen->busy, busy_free);
     terminal_close();
     return themed;
 }

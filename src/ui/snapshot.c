@@ -43,20 +43,32 @@ static RunFacts facts_of(const Profile *profile)
                       .target = run->target};
 }
 
+typedef struct {
+    Snapshot *snapshot;
+    Side side;
+} SideOf;
+
+static void *summarise(void *data)
+{
+    Snapshot *snapshot = ((const SideOf *)data)->snapshot;
+    const Side side = ((const SideOf *)data)->side;
+    snapshot->runs[side] = facts_of(snapshot->profiles[side]);
+    snapshot->end_ms[side] = longest_run_ms(snapshot->profiles[side]);
+    snapshot->summaries[side] = summary_new(snapshot->queries[side]);
+    /* The first series takes a pass over the samples, which no key should wait for. */
+    query_series(snapshot->queries[side], 0, NULL, 0);
+    return NULL;
+}
+
 static bool fill(Snapshot *snapshot, const SnapshotRequest *request, GError **error)
 {
-    for (Side side = snapshot_first_side(snapshot); side < SIDE_COUNT; side++) {
-        const Profile *profile = snapshot->profiles[side];
-        snapshot->queries[side] = query_new(profile, &request->scopes[side], request->metrics, error);
-        if (!snapshot->queries[side])
-            return false;
-        snapshot->runs[side] = facts_of(profile);
-        snapshot->end_ms[side] = longest_run_ms(profile);
-    }
+    if (!comparison_make_queries(snapshot->profiles, request->scopes, request->metrics, snapshot->queries,
+                                 error))
+        return false;
     snapshot->comparison = comparison_new(snapshot->queries[SIDE_A], snapshot->queries[SIDE_B]);
     snapshot->root = comparison_root(snapshot->comparison);
-    for (Side side = snapshot_first_side(snapshot); side < SIDE_COUNT; side++)
-        snapshot->summaries[side] = summary_new(snapshot->queries[side]);
+    sides_in_parallel(summarise, snapshot_is_diff(snapshot) ? &(SideOf){snapshot, SIDE_A} : NULL,
+                      &(SideOf){snapshot, SIDE_B});
     snapshot->version = snapshot->profiles[SIDE_B]->version;
     return true;
 }
@@ -75,6 +87,7 @@ Snapshot *snapshot_new(const SnapshotRequest *request, GError **error)
 
 void snapshot_free(Snapshot *snapshot)
 {
+    g_clear_pointer(&snapshot->all_time, snapshot_free);
     g_clear_pointer(&snapshot->sorted, g_ptr_array_unref);
     g_clear_pointer(&snapshot->comparison, comparison_free);
     for (Side side = 0; side < SIDE_COUNT; side++) {
@@ -82,6 +95,17 @@ void snapshot_free(Snapshot *snapshot)
         g_clear_pointer(&snapshot->queries[side], query_free);
     }
     g_free(snapshot);
+}
+
+void snapshot_add_all_time(Snapshot *snapshot, SnapshotRequest request, uint32_t to_ms)
+{
+    if (snapshot->all_time || (request.scopes[SIDE_B].from_ms == 0 && request.scopes[SIDE_B].to_ms == to_ms))
+        return;
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        request.scopes[side].from_ms = 0;
+        request.scopes[side].to_ms = side == SIDE_B ? to_ms : 0;
+    }
+    snapshot->all_time = snapshot_new(&request, NULL);
 }
 
 bool snapshot_is_current(const Snapshot *snapshot)
@@ -115,9 +139,8 @@ void snapshot_sorted_children(Snapshot *snapshot, const Pair *pair, Grouping gro
         return;
     }
     const Pairs children = snapshot_children(snapshot, pair, grouping);
-    for (size_t i = 0; i < children.count; i++)
-        g_ptr_array_add(pairs, (void *)children.pairs[i]);
-    comparison_sort(snapshot->comparison, (const Pair **)pairs->pdata, pairs->len, order);
+    g_ptr_array_set_size(pairs, (gint)children.count);
+    comparison_sort(snapshot->comparison, children, order, (const Pair **)pairs->pdata);
     if (top) {
         g_clear_pointer(&snapshot->sorted, g_ptr_array_unref);
         snapshot->sorted = g_ptr_array_copy(pairs, NULL, NULL);

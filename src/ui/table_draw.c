@@ -7,6 +7,8 @@ enum {
     LEAST_NAME_WIDTH = 16,
     AMPLE_NAME_WIDTH = 40,
     LEAST_MODULE_WIDTH = 10,
+    LEAST_GRID_WIDTH = 30,
+    LEAST_DIFF_WIDTH = 54,
     MODULE_FROM_WIDTH = 70,
     STATUS_FROM_HEIGHT = 8,
     OBJECTS_CONSULTED = 100,
@@ -29,9 +31,22 @@ static const struct {
     [BY_CALLEE] = {"Function", "Calls"},
 };
 
+static const TraitField object_traits[] = {{"Kind", TRAIT_DETAIL, 10, ALIGN_LEFT},
+                                           {"Size", TRAIT_SIZE, 11, ALIGN_RIGHT},
+                                           {"Pattern", TRAIT_PATTERN, 11, ALIGN_LEFT},
+                                           {"Fits L2", TRAIT_FITS_L2, 8, ALIGN_LEFT},
+                                           {0}};
+static const TraitField loop_traits[] = {
+    {"Depth", TRAIT_DEPTH, 6, ALIGN_RIGHT}, {"Set", TRAIT_DETAIL, 8, ALIGN_LEFT}, {0}};
+
 const char *table_view_title(const View *view)
 {
     return titles[((const TableView *)view)->nesting.levels[0]].many;
+}
+
+static bool has_traits(const TableView *table, const ListLine *line)
+{
+    return table->traits && line->depth == 0;
 }
 
 /* A long name matters more than its module, whose place it takes. */
@@ -39,7 +54,7 @@ static int room_for_name(const TableView *table, const ListLine *line)
 {
     const int width = table->name_heading.width;
     const int room = width - list_branch_width(&table->list, line, width) - 2;
-    return room + (canvas_text_width(((const Pair *)line->item)->key->name) > room
+    return room + (!has_traits(table, line) && canvas_text_width(((const Pair *)line->item)->key->name) > room
                        ? table->module_heading.width
                        : 0);
 }
@@ -52,9 +67,16 @@ void table_draw_row(List *list, const ListLine *line, Pen *pen)
     const Area module = table->module_heading;
     pen->x++;
     list_draw_branch(list, line, pen, table->name_heading.width);
-    pair_draw_name(browser, pair, g_hash_table_lookup(table->short_names, pair), pen,
-                   room_for_name(table, line));
-    if (++pen->x <= module.x)
+    const char *name = g_hash_table_lookup(table->short_names, pair);
+    if (has_traits(table, line)) {
+        pen_field(pen, screen_highlight(&browser->screen, pair->key->name, ROLE_TEXT),
+                  name ? name : pair->key->name, room_for_name(table, line), ALIGN_NAME);
+        pen->x = module.x;
+        pair_draw_traits(browser, pair, table->traits, pen);
+    } else {
+        pair_draw_name(browser, pair, name, pen, room_for_name(table, line));
+    }
+    if (!table->traits && ++pen->x <= module.x)
         pen_field(pen, screen_highlight(&browser->screen, pair->key->module, ROLE_MODULE), pair->key->module,
                   module.width - 1, ALIGN_LEFT);
     pen->x = module.x + module.width;
@@ -103,7 +125,8 @@ static void measure_names(TableView *table, int end, int width)
         if (i > 0 && snapshot_is_diff(browser_of(&table->view)->snapshot) &&
             browser_heat(browser_of(&table->view), pair, table_shows_totals(table)) == 0)
             continue; /* room is short in a diff, and such rows do not deserve it */
-        g_autofree char *note = pair_describe(browser_of(&table->view), pair);
+        g_autofree char *note =
+            has_traits(table, line) ? g_strdup("") : pair_describe(browser_of(&table->view), pair);
         table->widest_name =
             MAX(table->widest_name, list_branch_width(&table->list, line, width) +
                                         canvas_text_width(pair->key->name) + canvas_text_width(note) + 4);
@@ -128,6 +151,24 @@ static uint64_t columns_without_addresses(const TableView *table)
     return empty == UINT64_MAX ? 0 : empty;
 }
 
+static int traits_width(const TraitField *fields)
+{
+    return fields && fields->title ? fields->width + traits_width(fields + 1) : 0;
+}
+
+/* Where they do not fit they follow the name, as far as there is room. An object's kind goes first. */
+static const TraitField *choose_traits(const TableView *table, int width)
+{
+    const Grouping top = table->nesting.levels[0];
+    const TraitField *fields = top == BY_OBJECT ? object_traits : top == BY_LOOP ? loop_traits : NULL;
+    const int room =
+        width - LEAST_NAME_WIDTH -
+        (snapshot_is_diff(browser_of(&table->view)->snapshot) ? LEAST_DIFF_WIDTH : LEAST_GRID_WIDTH);
+    if (top == BY_OBJECT && traits_width(fields) > room - AMPLE_NAME_WIDTH)
+        fields++;
+    return traits_width(fields) <= room ? fields : NULL;
+}
+
 static void lay_out(TableView *table, Area line)
 {
     Browser *browser = browser_of(&table->view);
@@ -135,13 +176,14 @@ static void lay_out(TableView *table, Area line)
     const Grouping top = table->nesting.levels[0];
     const bool wordy = diff || top == BY_OBJECT || top == BY_LOOP || top == BY_LINE || top == BY_CALLEE;
     const bool with_module = top != BY_MODULE && line.width >= (wordy ? 2 : 1) * MODULE_FROM_WIDTH;
-    const int module_width =
-        with_module ? MAX(MIN(table->widest_module, line.width / 8), LEAST_MODULE_WIDTH) : 0;
-    const int least_name = MAX(LEAST_NAME_WIDTH, MIN(table->widest_name, line.width *
-                                                                             (diff    ? 39
-                                                                              : wordy ? 52
-                                                                                      : 25) /
-                                                                             100));
+    const int module_width = table->traits ? traits_width(table->traits)
+                             : with_module
+                                 ? MAX(MIN(table->widest_module, line.width / 8), LEAST_MODULE_WIDTH)
+                                 : 0;
+    const int name_percent = diff ? 39 : wordy ? 52 : 25;
+    const int least_name =
+        MAX(LEAST_NAME_WIDTH,
+            MIN(table->widest_name, line.width * name_percent / 100 - traits_width(table->traits) / 2));
     table->grid.skipped = top == BY_OBJECT ? columns_without_addresses(table) : 0;
     grid_lay_out(&table->grid, browser, browser->snapshot->root, GRID_FULL,
                  line.width - least_name - module_width);
@@ -189,7 +231,11 @@ static void draw_status(const TableView *table, Area line)
     g_autofree char *note = pair_describe(browser_of(&table->view), pair);
     g_autofree char *rest =
         g_strconcat(*pair->key->module ? " in " : "", pair->key->module, *note ? ", " : "", note, NULL);
-    g_autofree char *position = g_strdup_printf(" %d/%d ", table->list.cursor + 1, list_length(&table->list));
+    g_autofree char *hidden =
+        table->hidden ? g_strdup_printf(" t adds %u caller%s ", table->hidden, table->hidden > 1 ? "s" : "")
+                      : g_strdup("");
+    g_autofree char *position =
+        g_strdup_printf("%s %d/%d ", hidden, table->list.cursor + 1, list_length(&table->list));
     const int width = line.width - (int)strlen(position);
     g_autofree char *name = pair_short_name(pair, MAX(width - 1 - canvas_text_width(rest), width / 2));
     g_autofree char *text = g_strconcat(" ", name, rest, NULL);
@@ -206,6 +252,7 @@ void table_draw(View *view, Area area)
     const Area heading = area_take_top(&area, 1);
     draw_status(table, area_take_bottom(&area, area.height >= STATUS_FROM_HEIGHT));
     const int end = list_place(&table->list, area);
+    table->traits = choose_traits(table, area.width);
     measure_names(table, end, area.width);
     lay_out(table, heading);
     const int grid_x = table->module_heading.x + table->module_heading.width;
@@ -217,7 +264,10 @@ void table_draw(View *view, Area area)
     Pen pen = pen_at(heading, 0, ROLE_HEADING);
     g_autofree char *title = name_title(table);
     draw_text_heading(browser, &pen, title, SORT_NAME, table->name_heading);
-    draw_text_heading(browser, &pen, "Module", SORT_MODULE, table->module_heading);
+    if (table->traits)
+        pair_draw_traits(browser, NULL, table->traits, &pen);
+    else
+        draw_text_heading(browser, &pen, "Module", SORT_MODULE, table->module_heading);
     pen.x = grid_x;
     grid_draw_headings(&table->grid, &pen);
     draw_rows(table, end);
@@ -230,7 +280,8 @@ bool table_point(View *view, Input input)
     const TableView *table = (TableView *)view;
     Browser *browser = browser_of(view);
     const bool on_name = area_contains(table->name_heading, input.x, input.y);
-    if (input.kind != INPUT_CLICK || (!on_name && !area_contains(table->module_heading, input.x, input.y)))
+    const bool on_module = !table->traits && area_contains(table->module_heading, input.x, input.y);
+    if (input.kind != INPUT_CLICK || (!on_name && !on_module))
         return grid_point(&table->grid, input);
     grid_sort_or_invert(browser, on_name ? SORT_NAME : SORT_MODULE, browser->order.column);
     return true;

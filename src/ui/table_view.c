@@ -43,49 +43,45 @@ static Grouping grouping_below(const TableView *table, const ListLine *parent)
     return grouping_is_code(((const Pair *)parent->item)->key->grouping) ? table->direction : BY_FUNCTION;
 }
 
-/* Whether the row, or one nested in it, matches the filter. */
-static bool passes(const TableView *table, const Pair *pair, size_t depth)
+/* For each of the stored pairs, whether it or a row nested in it matches the filter. */
+static bool *find_passing(const TableView *table, Pairs pairs, size_t depth)
 {
-    if (pair_matches(pair, table->list.filter))
-        return true;
-    if (depth + 1 >= table->nesting.depth)
-        return false;
-    const Pairs children =
-        snapshot_children(browser_of(&table->view)->snapshot, pair, table->nesting.levels[depth + 1]);
-    for (size_t i = 0; i < children.count; i++)
-        if (passes(table, children.pairs[i], depth + 1))
-            return true;
-    return false;
-}
-
-/* As with the callers of the code that missed on an object. */
-static bool only_passed_through(const Browser *browser, const Pair *pair)
-{
-    for (guint i = 0; i < browser->columns->len; i++)
-        for (Side side = snapshot_first_side(browser->snapshot); side < SIDE_COUNT; side++)
-            if (comparison_value(browser->snapshot->comparison, pair, side, browser_shown_column(browser, i),
-                                 false) > 0)
-                return false;
-    return true;
+    bool *passing = pairs_match(pairs, table->list.filter);
+    for (size_t i = 0; depth + 1 < table->nesting.depth && i < pairs.count; i++) {
+        if (passing[i])
+            continue;
+        const Pairs children = snapshot_children(browser_of(&table->view)->snapshot, &pairs.stored[i],
+                                                 table->nesting.levels[depth + 1]);
+        g_autofree bool *nested = find_passing(table, children, depth + 1);
+        passing[i] = nested && memchr(nested, true, children.count);
+    }
+    return passing;
 }
 
 static void list_rows(List *list, const ListLine *parent, GPtrArray *pairs)
 {
-    const TableView *table = list->owner;
+    TableView *table = list->owner;
     const Browser *browser = browser_of(&table->view);
     const size_t depth = parent ? parent->depth + 1 : 0;
+    const Pair *above = parent ? parent->item : browser->snapshot->root;
     const Grouping grouping = grouping_below(table, parent);
-    browser_children(browser, parent ? parent->item : browser->snapshot->root, grouping,
-                     table_shows_totals(table), pairs);
+    browser_children(browser, above, grouping, table_shows_totals(table), pairs);
     const bool filtered =
-        list->filter && depth < table->nesting.depth && !(parent && pair_matches(parent->item, list->filter));
-    const bool pruned =
-        parent && (grouping == BY_FUNCTION || grouping == BY_OBJECT) && !table_shows_totals(table);
+        list->filter && depth < table->nesting.depth && !(parent && pair_matches(above, list->filter));
+    /* Mere callers would be rows of zeros, so they show only when asked for. */
+    const bool pruned = !filtered && !table_shows_totals(table) && !above->only_calls;
+    const Pairs children = snapshot_children(browser->snapshot, above, grouping);
+    g_autofree bool *passing = filtered ? find_passing(table, children, depth) : NULL;
     guint kept = 0;
-    for (guint i = 0; i < pairs->len; i++)
-        if ((!filtered || passes(table, pairs->pdata[i], depth)) &&
-            !(pruned && only_passed_through(browser, pairs->pdata[i])))
-            pairs->pdata[kept++] = pairs->pdata[i];
+    for (guint i = 0; i < pairs->len; i++) {
+        const Pair *pair = pairs->pdata[i];
+        pairs->pdata[kept] = pairs->pdata[i];
+        kept += passing ? passing[pair - children.stored] : !(pruned && pair->only_calls);
+    }
+    if (!parent) {
+        table->hidden = pruned ? pairs->len - kept : 0;
+        table->view.hidden_note = table->hidden ? "; t also shows the rows that only call others" : NULL;
+    }
     g_ptr_array_set_size(pairs, (gint)kept);
 }
 
@@ -207,6 +203,27 @@ static bool act(View *view, Action action)
     return true;
 }
 
+typedef struct {
+    const char *text;
+    const Pair *top; /* the stored pairs of the top level, which may be very many */
+    const bool *top_matches;
+} Search;
+
+static bool is_found(const ListLine *line, const void *data)
+{
+    const Search *search = data;
+    return line->depth == 0 ? search->top_matches[(const Pair *)line->item - search->top]
+                            : pair_matches(line->item, search->text);
+}
+
+static bool find(View *view, const char *text, int step)
+{
+    const Snapshot *snapshot = browser_of(view)->snapshot;
+    const Pairs top = snapshot_children(snapshot, snapshot->root, grouping_below((TableView *)view, NULL));
+    g_autofree bool *matches = pairs_match(top, text);
+    return list_find_where(view->list, step, is_found, &(Search){text, top.stored, matches});
+}
+
 static void deinit(View *view)
 {
     list_deinit(view->list);
@@ -215,7 +232,7 @@ static void deinit(View *view)
 View *table_view_new(Browser *browser, Nesting nesting, const char *filter)
 {
     static const ViewOps ops = {
-        .load = load, .draw = table_draw, .act = act, .point = table_point, .deinit = deinit};
+        .load = load, .draw = table_draw, .act = act, .point = table_point, .find = find, .deinit = deinit};
     static const ListOps list_ops = {.items = list_rows,
                                      .draw = table_draw_row,
                                      .matches = pair_matches,

@@ -9,6 +9,7 @@
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -32,7 +33,9 @@ static const int handled_signals[] = {SIGINT,  SIGTERM, SIGHUP, SIGQUIT, SIGTSTP
 static struct {
     int fd;
     FILE *keys, *frames;
-    off_t sent; /* of frames */
+    GString *unsent;
+    atomic_bool caught_up;         /* nothing is unsent */
+    char last_line[128], back[32]; /* what comes before and after an interjection */
     SCREEN *screen;
     pid_t owner;
     struct termios found_modes;
@@ -66,13 +69,33 @@ static void note_signal(int number)
     errno = saved_errno;
 }
 
+static void restore_without_curses(void)
+{
+    if (getpid() != terminal.owner || terminal.lent)
+        return;
+    G_GNUC_UNUSED const ssize_t written = write(terminal.fd, terminal.farewell, strlen(terminal.farewell));
+    tcsetattr(terminal.fd, TCSANOW, &terminal.found_modes);
+}
+
+static bool is_told_to_end(void)
+{
+    return terminal.pending[SIGINT] || terminal.pending[SIGTERM] || terminal.pending[SIGHUP];
+}
+
+bool terminal_is_ending(void)
+{
+    return is_told_to_end() || poll(&(struct pollfd){.fd = terminal.fd}, 1, 0) > 0;
+}
+
+void terminal_abandon(void)
+{
+    restore_without_curses();
+    _exit(0);
+}
+
 static void restore_and_crash(int number)
 {
-    if (getpid() == terminal.owner && !terminal.lent) {
-        G_GNUC_UNUSED const ssize_t written =
-            write(terminal.fd, terminal.farewell, strlen(terminal.farewell));
-        tcsetattr(terminal.fd, TCSANOW, &terminal.found_modes);
-    }
+    restore_without_curses();
     sigaction(number, &terminal.found_actions[number], NULL);
     raise(number);
 }
@@ -120,22 +143,72 @@ static bool take_pending(int number)
 
 static size_t unsent_bytes(void)
 {
-    return (size_t)(lseek(fileno(terminal.frames), 0, SEEK_CUR) - terminal.sent);
+    return terminal.unsent->len;
+}
+
+/* Returns how many bytes curses has written. It resets the colour and the character set whenever it resets
+ * the style, which is a seventh of a table. */
+static size_t take_frames(void)
+{
+    const int frames = fileno(terminal.frames);
+    const size_t length = (size_t)MAX(lseek(frames, 0, SEEK_CUR), 0);
+    if (length == 0)
+        return 0;
+    g_autoptr(GString) bytes = g_string_set_size(g_string_new(NULL), length);
+    g_string_truncate(bytes, (size_t)MAX(pread(frames, bytes->str, length, 0), 0));
+    lseek(frames, 0, SEEK_SET);
+    g_string_replace(bytes, "\033[39m\033(B\033[m", "\033[m", 0);
+    g_string_replace(bytes, "\033(B\033[0", "\033[0", 0);
+    g_string_append_len(terminal.unsent, bytes->str, (gssize)bytes->len);
+    return bytes->len;
 }
 
 static void send_frames(void)
 {
-    const int frames = fileno(terminal.frames);
-    char bytes[16 << 10];
-    for (size_t left; !terminal.gone && (left = unsent_bytes()) > 0;) {
-        const ssize_t length = pread(frames, bytes, MIN(left, sizeof bytes), terminal.sent);
-        const ssize_t written = length > 0 ? write(terminal.fd, bytes, (size_t)length) : 0;
+    take_frames();
+    while (!terminal.gone && unsent_bytes() > 0) {
+        const ssize_t written = write(terminal.fd, terminal.unsent->str, unsent_bytes());
         if (written < 0 && (errno == EAGAIN || errno == EINTR))
-            return;
+            break;
         terminal.gone = written <= 0;
-        terminal.sent += written;
+        g_string_erase(terminal.unsent, 0, MAX(written, 0));
     }
-    terminal.sent = lseek(frames, 0, SEEK_SET);
+    if (terminal.gone)
+        g_string_truncate(terminal.unsent, 0);
+    terminal.caught_up = unsent_bytes() == 0;
+}
+
+/* Leaves out what the terminal lacks, and what needs padding. */
+static bool append_sequence(char *text, size_t size, const char *sequence)
+{
+    return sequence && !strstr(sequence, "$<") && g_strlcat(text, sequence, size) < size;
+}
+
+/* Saving and restoring the cursor keeps its style too, so curses need not know. */
+static void compose_interjection(void)
+{
+    char *start = terminal.last_line;
+    const size_t size = sizeof terminal.last_line;
+    *start = *terminal.back = '\0';
+    const bool possible = append_sequence(start, size, tigetstr("sc")) &&
+                          append_sequence(start, size, tiparm(tigetstr("cup"), LINES - 1, 0)) &&
+                          append_sequence(start, size, tigetstr("sgr0")) &&
+                          append_sequence(start, size, tigetstr("el")) &&
+                          append_sequence(terminal.back, sizeof terminal.back, tigetstr("rc"));
+    if (!possible)
+        *start = '\0';
+}
+
+bool terminal_interject(const char *text)
+{
+    g_autofree char *bytes = g_strconcat(terminal.last_line, text, terminal.back, NULL);
+    return *terminal.last_line && terminal.caught_up && !terminal.lent &&
+           write(terminal.fd, bytes, strlen(bytes)) > 0;
+}
+
+void terminal_mend_last_line(void)
+{
+    wredrawln(stdscr, LINES - 1, 1);
 }
 
 static void fit_size(void)
@@ -143,6 +216,7 @@ static void fit_size(void)
     struct winsize size;
     if (ioctl(terminal.fd, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0)
         resize_term(size.ws_row, size.ws_col);
+    compose_interjection();
     terminal_repaint_all();
 }
 
@@ -207,11 +281,8 @@ static void compose_farewell(void)
 {
     g_strlcpy(terminal.farewell, has_mouse() ? "\033[?1006l\033[?1000l" : "", sizeof terminal.farewell);
     static const char *const capabilities[] = {"sgr0", "op", "rmkx", "cnorm", "rmcup"};
-    for (size_t i = 0; i < G_N_ELEMENTS(capabilities); i++) {
-        const char *sequence = tigetstr(capabilities[i]);
-        if (sequence && !strstr(sequence, "$<"))
-            g_strlcat(terminal.farewell, sequence, sizeof terminal.farewell);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(capabilities); i++)
+        append_sequence(terminal.farewell, sizeof terminal.farewell, tigetstr(capabilities[i]));
 }
 
 static void configure_curses(void)
@@ -252,6 +323,7 @@ static void release(void)
     return_signals();
     g_clear_pointer(&terminal.keys, fclose);
     g_clear_pointer(&terminal.frames, fclose);
+    g_string_free(terminal.unsent, true);
 }
 
 bool terminal_open(GError **error)
@@ -264,7 +336,7 @@ bool terminal_open(GError **error)
     tcgetattr(terminal.fd, &terminal.found_modes);
     terminal.owner = getpid();
     terminal.gone = terminal.lent = false;
-    terminal.sent = 0;
+    terminal.unsent = g_string_new(NULL);
     terminal.keys = fdopen(terminal.fd, "r");
     terminal.frames = fdopen(memfd_create("frames", MFD_CLOEXEC), "w+");
     take_signals();
@@ -359,7 +431,7 @@ static Input read_key(void)
 
 static InputKind read_signals(void)
 {
-    if (terminal.gone || terminal.pending[SIGINT] || terminal.pending[SIGTERM] || terminal.pending[SIGHUP])
+    if (terminal.gone || is_told_to_end())
         return INPUT_END;
     if (take_pending(SIGTSTP))
         return INPUT_SUSPEND;
@@ -425,11 +497,20 @@ bool terminal_is_behind(void)
     return behind || terminal.lent;
 }
 
-size_t terminal_show(void)
+bool terminal_has_line(int line)
 {
-    touchwin(stdscr);
+    for (int x = 0; x < COLS; x++)
+        if ((mvwinch(stdscr, line, x) & A_CHARTEXT) != (mvwinch(newscr, line, x) & A_CHARTEXT))
+            return false;
+    return true;
+}
+
+size_t terminal_show(int lines_from_top)
+{
+    untouchwin(stdscr);
+    touchline(stdscr, 0, MIN(lines_from_top, LINES));
     refresh();
-    const size_t bytes = unsent_bytes();
+    const size_t bytes = take_frames();
     send_frames();
     return bytes;
 }

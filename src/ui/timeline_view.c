@@ -7,14 +7,14 @@ enum {
     LABEL_WIDTH = 13,
     VALUE_WIDTH = 10,
     LEAST_STEP_MS = 10,
-    TICK_SPACING = 12,
+    LEAST_TICK_SPACING = 8,
+    PAGE_CELLS = 12,
     TALLEST_CHART = 16,
 };
 
 typedef struct {
     View view;
     const Snapshot *snapshot; /* of the whole run */
-    Snapshot *own;            /* that one, if the browser's is not */
     GHashTable *series;       /* by column and side: one value for each cell */
     uint32_t length_ms;
     double cursor_ms, mark_ms; /* the mark is NAN unless a range has been started */
@@ -24,13 +24,8 @@ typedef struct {
 static void load(View *view)
 {
     TimelineView *timeline = (TimelineView *)view;
-    const Browser *browser = browser_of(view);
-    const Scope scope = browser_scope(browser, SIDE_B);
-    g_clear_pointer(&timeline->own, snapshot_free);
     g_hash_table_remove_all(timeline->series);
-    if (scope.from_ms || scope.to_ms != (browser->frozen ? browser->frozen_ms : 0))
-        timeline->own = browser_query_all_time(browser);
-    timeline->snapshot = timeline->own ? timeline->own : browser->snapshot;
+    timeline->snapshot = browser_all_time(browser_of(view));
     timeline->length_ms = 0;
     for (Side side = 0; side < SIDE_COUNT; side++)
         if (timeline->snapshot->queries[side])
@@ -127,24 +122,35 @@ static void draw_chart(TimelineView *timeline, Area area, const Column *column, 
     }
 }
 
+/* 1, 2 or 5 times a power of ten. */
+static uint64_t tick_step_ms(const TimelineView *timeline)
+{
+    uint64_t step = 1;
+    for (int i = 0; (double)step < LEAST_TICK_SPACING * cell_ms(timeline); i++)
+        step = i % 3 == 1 ? step * 5 / 2 : step * 2;
+    return step;
+}
+
 static void draw_axis(const TimelineView *timeline, Area area)
 {
     const Scope scope = browser_scope(browser_of(&timeline->view), SIDE_B);
-    Pen pen = pen_at(area, 0, ROLE_TEXT);
+    Pen pen = pen_at(area, 0, ROLE_TEXT), labels = pen_at(area, 1, ROLE_TEXT);
     pen.x = timeline->plot.x;
+    uint64_t tick_ms = 0;
     for (int i = 0; i < timeline->plot.width; i++) {
-        const bool selected = in_range(timeline, &scope, i);
+        const bool selected = in_range(timeline, &scope, i),
+                   tick = (double)tick_ms < (i + 1) * cell_ms(timeline);
         const bool current = i == cell_at(timeline, timeline->cursor_ms);
+        labels.x = pen.x;
         pen_text(&pen, current || selected ? ROLE_ACCENT : ROLE_BORDER,
-                 current            ? "▲"
-                 : selected         ? "█"
-                 : i % TICK_SPACING ? "─"
-                                    : "┬");
-    }
-    pen = pen_at(area, 1, ROLE_TEXT);
-    for (int i = 0; i < timeline->plot.width; i += TICK_SPACING) {
-        pen.x = timeline->plot.x + i;
-        pen_text(&pen, ROLE_FAINT, i ? format_duration(i * cell_ms(timeline) * 1e6).text : "0");
+                 current    ? "▲"
+                 : selected ? "█"
+                 : tick     ? "┬"
+                            : "─");
+        if (tick) {
+            pen_format(&labels, ROLE_FAINT, tick_ms ? "%gs" : "%g", (double)tick_ms / 1000);
+            tick_ms += tick_step_ms(timeline);
+        }
     }
 }
 
@@ -218,8 +224,8 @@ static bool act(View *view, Action action)
     const int width = timeline->plot.width;
     const int steps[] = {[ACTION_LEFT] = -1,
                          [ACTION_RIGHT] = 1,
-                         [ACTION_PAGE_UP] = -TICK_SPACING,
-                         [ACTION_PAGE_DOWN] = TICK_SPACING,
+                         [ACTION_PAGE_UP] = -PAGE_CELLS,
+                         [ACTION_PAGE_DOWN] = PAGE_CELLS,
                          [ACTION_FIRST] = -width,
                          [ACTION_LAST] = width};
     const bool marked = !isnan(timeline->mark_ms);
@@ -251,9 +257,7 @@ static bool point(View *view, Input input)
 
 static void deinit(View *view)
 {
-    TimelineView *timeline = (TimelineView *)view;
-    g_clear_pointer(&timeline->own, snapshot_free);
-    g_hash_table_unref(timeline->series);
+    g_hash_table_unref(((TimelineView *)view)->series);
 }
 
 View *timeline_view_new(Browser *browser)

@@ -25,6 +25,8 @@ bool ui_available(void)
 static Area draw(Screen *screen, Area area)
 {
     Browser *browser = (Browser *)screen;
+    for (Side side = snapshot_first_side(browser->snapshot); side < SIDE_COUNT; side++)
+        query_expect_few(browser->snapshot->queries[side]);
     header_draw(browser, &area);
     browser->transcript_area = (Area){0};
     if (browser->transcript && !browser->transcript_hidden && !transcript_is_view(screen_top(screen)))
@@ -113,20 +115,15 @@ static bool tick(Screen *screen)
     Browser *browser = (Browser *)screen;
     const uint64_t now = clock_now_ns();
     const bool eager = now < browser->started_ns + EAGER_NS;
-    const bool paced = now < screen->paced_until_ns;
-    if (paced && !eager) {
-        screen->next_tick_ns = screen->paced_until_ns;
-        return false;
-    }
     const size_t stage = eager ? stage_of(browser) : 0;
-    browser->has_news |= keep_up(browser, now, eager);
-    browser->has_news |= show_problem(browser) || (!eager && show_wrong_choices(browser));
+    const bool changed = keep_up(browser, now, eager) || browser->has_output;
+    const bool urgent =
+        show_problem(browser) || (eager ? stage != stage_of(browser) : show_wrong_choices(browser));
+    if (urgent)
+        screen->pacing.whole_from_ns = 0;
+    browser->has_output = false;
     screen->next_tick_ns = browser->refresh ? now + POLL_NS : browser->next_refresh_ns;
-    const bool draws =
-        browser->has_news && (paced ? stage != stage_of(browser)
-                                    : !browser->refresh || now > browser->refreshed_ns + EAGER_STEP_NS);
-    browser->has_news &= !draws;
-    return draws;
+    return changed || urgent;
 }
 
 static void read_output(Screen *screen)
@@ -136,7 +133,7 @@ static void read_output(Screen *screen)
     const ssize_t length = read(screen->watched_fd, bytes, sizeof bytes);
     if (length > 0) {
         transcript_add(browser->transcript, bytes, (size_t)length);
-        browser->has_news = true;
+        browser->has_output = true;
         screen->next_tick_ns = MIN(screen->next_tick_ns, clock_now_ns() + EAGER_STEP_NS);
     } else if (length == 0 || (errno != EAGAIN && errno != EINTR)) {
         screen->watched_fd = -1;
@@ -158,7 +155,7 @@ static bool start(Browser *browser, GError **error)
         !browser_refresh(browser, error) || (!config->live && !check_choices(browser, error)))
         return false;
     browser->tabs[0] = table_view_new(browser, nesting, config->filter);
-    screen_show(&browser->screen, browser->tabs[0]);
+    screen_show(&browser->screen, view_ready(browser->tabs[0]));
     if (config->live) {
         browser->screen.next_tick_ns = 0;
         browser->screen.watched_fd = config->live->output_fd;
@@ -173,7 +170,10 @@ bool ui_run(const UiConfig *config, GError **error)
         .draw = draw, .act = act, .point = point, .offers = offers, .tick = tick, .read = read_output};
     Browser browser;
     browser_init(&browser, &ops, config);
-    const bool shown = start(&browser, error) && screen_run(&browser.screen, error);
+    const bool started = start(&browser, error);
+    if (config->ready)
+        config->ready(config->ready_data);
+    const bool shown = started && screen_run(&browser.screen, error);
     browser_deinit(&browser);
     g_clear_pointer(&browser.transcript, transcript_free);
     return shown;

@@ -36,18 +36,22 @@ static void time_table(Comparison *comparison)
     g_autofree const Pair **pairs = g_memdup2(functions.pairs, functions.count * sizeof(const Pair *));
     lap("list the functions");
     const SortKey key = comparison_is_diff(comparison) ? SORT_DELTA : SORT_B;
-    comparison_sort(comparison, pairs, functions.count, (SortOrder){key, EVENTS - 1, false, false});
+    comparison_sort(comparison, functions, (SortOrder){key, EVENTS - 1, false, false}, pairs);
     paint(comparison, pairs, functions.count, false);
     lap("first sort and paint");
     paint(comparison, pairs + functions.count / 2, functions.count / 2, false);
     lap("paint another page");
-    comparison_sort(comparison, pairs, functions.count, (SortOrder){key, 1, false, false});
+    comparison_sort(comparison, functions, (SortOrder){key, 1, false, false}, pairs);
     lap("sort by another column");
-    comparison_sort(comparison, pairs, functions.count, (SortOrder){key, EVENTS, false, false});
+    comparison_sort(comparison, functions, (SortOrder){key, EVENTS, false, false}, pairs);
     lap("sort by a metric");
-    comparison_sort(comparison, pairs, functions.count, (SortOrder){.key = SORT_NAME});
+    comparison_sort(comparison, functions, (SortOrder){.key = SORT_NAME}, pairs);
     lap("sort by name");
-    comparison_sort(comparison, pairs, functions.count, (SortOrder){key, 2, true, false});
+    if (comparison_is_diff(comparison)) {
+        comparison_sort(comparison, functions, (SortOrder){SORT_VERDICT, 1, false, false}, pairs);
+        lap("sort by verdict");
+    }
+    comparison_sort(comparison, functions, (SortOrder){key, 2, true, false}, pairs);
     paint(comparison, pairs, functions.count, true);
     lap("sort by a total, and paint");
     const Pairs callers = comparison_children(comparison, pairs[0], BY_CALLER);

@@ -69,6 +69,19 @@ test_a_process_is_picked_for_replay() {
     [ "$(cat picked)" = 1 ]
 }
 
+test_a_slow_answer_says_so_and_does_not_hold_up_the_end() {
+    screen_start 80x24 "$BUILD/tests/screen/fixture odd --live >picked"
+    screen_wait 'p replay'
+    touch stall
+    press p p ' Working\.\.\.[^;]*;$'
+    rm stall
+    expect_screen ' Replaying process 1;$'
+    touch stall
+    press p Working
+    press C-c '\[exit 0\]'
+    expect_terminal_restored
+}
+
 # The terminal's other end stops reading, as when a network goes down without a word.
 test_a_stalled_terminal_blocks_neither_the_command_nor_the_end() {
     mkfifo go
@@ -91,6 +104,7 @@ test_conflicts_show_with_their_remedy_live_and_in_a_diff() {
     press 5 '; ! workloads.c:[0-9]+ multiply[^;]* 8192;.*Remedy[^;]*8192 bytes.*Per set'
     press Enter '─ multiply.*sum \+= '
     press w matrix.hms Enter 'Saved'
+    press q '\[exit 0\]'
     screen_tmux set -s exit-empty off \; kill-session
     fixture before
     screen_start 80x24 'hotmiss diff matrix.hms before.hms'

@@ -3,7 +3,7 @@ source "$ROOT/tests/screen/helpers.sh"
 
 test_opens_sorted_by_l2_misses() {
     open_session before 80x16
-    diff - <(tail -n +3 screen | head -n 10) <<'END'
+    diff - <(tail -n +3 screen | head -n 7) <<'END'
  1 Functions  2 Calls  3 Flame  4 Objects  5 Conflicts  6 Timeline  7 Summary
    Function              Module       Time   Instr  L2 miss▼         ±  L2 MPKI
  ▸ multiply              sim         300ms    600M     7.0M ████▎   2%     11.7!
@@ -11,23 +11,28 @@ test_opens_sorted_by_l2_misses() {
  ▸ memcpy                libc.so.6  8.00ms     16M     690k ▍       7%     43.1!
  ▸ shuffle               sim        2.00ms    4.0M     300k ▏      11%     75.0
  ▸ checksum              sim         600ms    1.2G      10k        69%    0.008
- ▸ main                  sim             0       0        0                   -
- ▸ step                  sim             0       0        0                   -
- ▸ load                  sim             0       0        0                   -
 END
     expect_match 'hotmiss +./sim +pid 4127 +exited with status 0' screen
+}
+
+test_mere_callers_show_only_when_asked_for() {
+    open_session before
+    expect_screen '▸ checksum[^;]*;;.*t adds 3 callers'
+    press /main "matches 'main'; t also shows"
+    press Enter t '▸ main[^;]* 10M'
+    press t F4 main Enter l '▾ main +sim +0 |· main +sim +0 '
 }
 
 test_sorts_by_keys_menu_and_clicks() {
     open_session before
     press '<' '<' 'Time▼[^;]*; ▸ checksum'
-    press '<' 'Function▲[^;]*; ▸ checksum[^;]*; ▸ load'
-    press I 'Function▼[^;]*; ▸ step'
+    press '<' 'Function▲[^;]*; ▸ checksum[^;]*; ▸ lookup'
+    press I 'Function▼[^;]*; ▸ shuffle'
     press s End Enter 'L2 MPKI▼[^;]*; ▸ shuffle'
     click Instr
     expect_screen 'Instr▼[^;]*; ▸ checksum'
     click Instr▼
-    expect_screen 'Instr▲[^;]*; ▸ main'
+    expect_screen 'Instr▲[^;]*; ▸ shuffle'
     click Module
     expect_screen 'Module▲[^;]*; ▸ memcpy'
     click '7 Summary'
@@ -55,14 +60,14 @@ test_rows_expand_to_callers_and_callees() {
     press j l '▾ lookup[^;]*; ├─▸ step[^;]* 1.5M[^;]*; └─▸ load[^;]* 500k'
     press h '▸ lookup[^;]*; ▸ memcpy'
     press e '├─▾ step[^;]*; │ · main[^;]* 1.5M'
-    press - /main Enter c '▾ main[^;]* 10M[^;]*; ├─▸ step[^;]* 8.5M[^;]*; ├─▸ load[^;]* 1.2M'
+    press - t /main Enter c '▾ main[^;]* 10M[^;]*; ├─▸ step[^;]* 8.5M[^;]*; ├─▸ load[^;]* 1.2M'
     press 2 '▾ main[^;]*; ├─▾ step[^;]*; │ ├─· multiply'
 }
 
 test_search_filter_and_focus() {
     open_session before
-    press /l Enter n n 'memcpy in libc.so.6 +3/8'
-    press N 'lookup in sim +2/8'
+    press /l Enter n n 'memcpy in libc.so.6 [^;]* 3/5'
+    press N 'lookup in sim [^;]* 2/5'
     press / nothing 'Nothing here matches'
     press C-u Enter F4 LO Enter '\[filter LO\].*; ▸ lookup[^;]*; ▸ load[^;]*;;'
     press j F '\[under load\].*; ▸ lookup[^;]* 500k'
@@ -76,7 +81,7 @@ test_search_filter_and_focus() {
 test_nested_groups_and_objects() {
     open_session before 80x24 '--by task,function'
     press l l l 'Task → Function[^;]*; ▾ physics[^;]*; └─▾ multiply[^;]*;[^;]* step'
-    press 4 Enter '▾ matrix_b[^;]* 7.0M[^;]*; └─▸ multiply[^;]*; ▸ slots'
+    press 4 Enter 'Size Pattern +Fits L2[^;]*; ▾ matrix_b +8.0 MiB [^;]* 7.0M[^;]*; └─▸ multiply[^;]*; ▸ slots'
     press j Enter 'sum \+= left'
     press BSpace b '└─▾ multiply[^;]*; +▸ matrix_b'
     press 1 g Home Enter j b '▾ lookup[^;]*; └─▸ slots'

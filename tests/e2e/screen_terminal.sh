@@ -127,7 +127,7 @@ test_suspend_and_resume() {
 test_unknown_keys_do_nothing() {
     open_session before
     screen_keys -l $'\e[7;3~j'
-    expect_screen 'lookup in sim +2/8'
+    expect_screen 'lookup in sim [^;]* 2/5'
 }
 
 # The session's leader ignores the hangup or not, and so hotmiss gets no signal or gets one.

@@ -84,7 +84,7 @@ open_diff() {
 
 test_split_view_has_both_runs_and_a_verdict() {
     open_diff 80x24
-    expect_screen 'A before.hms[^;]*B after.hms'
+    expect_screen 'A before.hms[^;]*B after.hms.*change▼'
     expect_match 'multiply .*7.0M .*│.*2.5M .*│ +-4.5M +0.36x +▼ lower' screen
     expect_match 'lookup .*2.0M .*│.*2.0M .*1.00x +noise' screen
     expect_match 'reindex .* new' screen

@@ -29,6 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
                                        .sample = {.event = time, .period = 1000, .ip = 1}});
     thinning_note_sent(thinning, window->accesses % 2, 0);
     collector_add(collector, &(Record){RECORD_WINDOW, .pid = 1, .tid = 1, .window = window});
-    conflicts_free(conflicts_find(profile, 0, 0));
+    g_autoptr(Query) query = query_new(profile, NULL, NULL, NULL);
+    conflicts_free(conflicts_find(query));
     return 0;
 }

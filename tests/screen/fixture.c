@@ -118,8 +118,11 @@ static void *keep_recording(void *profile)
     return NULL;
 }
 
+/* It takes as long as a file named "stall" exists. */
 static bool print_pid(G_GNUC_UNUSED void *recording, pid_t pid, G_GNUC_UNUSED GError **error)
 {
+    while (g_file_test("stall", G_FILE_TEST_EXISTS))
+        g_usleep(TICK_NS / NS_PER_US);
     return printf("%d\n", pid) > 0;
 }
 

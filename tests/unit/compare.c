@@ -252,7 +252,7 @@ static void assert_order(Runs *runs, const char *words, bool inverted, const cha
     SortOrder order;
     assert_true(choose_order(runs->comparison, words, &order, NULL));
     order.inverted = inverted;
-    comparison_sort(runs->comparison, sorted, pairs.count, order);
+    comparison_sort(runs->comparison, pairs, order, sorted);
     g_autoptr(GString) letters = g_string_new(NULL);
     for (size_t i = 0; i < pairs.count; i++)
         g_string_append(letters, sorted[i]->key->name + strlen("a long prefix "));

@@ -1,4 +1,6 @@
 #include "base/clock.h"
+#include "query/conflicts.h"
+#include "query/describe.h"
 #include "query/summary.h"
 #include "support/figures.h"
 #include "support/synthetic.h"
@@ -177,6 +179,59 @@ TEST(windows_stand_for_the_time_around_them)
     double rates[2];
     query_series(query, column_named(query, "l2-miss"), rates, 2);
     assert_same(rates[0], 50000);
+}
+
+/* Both functions run throughout, but the only window in chase comes at the very end. */
+TEST(replayed_counts_lie_on_the_timeline_where_their_function_ran)
+{
+    START(s);
+    for (s.time_ms = 0; s.time_ms < 1000; s.time_ms += 100) {
+        const char *function = s.time_ms < 900 ? "checksum" : "chase";
+        synthetic_samples(&s, "checksum", "time", 50, NS_PER_MS);
+        synthetic_samples(&s, "chase", "time", s.time_ms < 500 ? 30 : 10, NS_PER_MS);
+        synthetic_window(&s, NS_PER_MS);
+        synthetic_window_count(&s, function, "time", NS_PER_MS);
+        synthetic_window_count(&s, function, s.time_ms < 900 ? "instructions" : "l2-miss", 1000);
+    }
+    g_autoptr(Query) query = query_new(profile, NULL, NULL, NULL);
+    double rates[2];
+    query_series(query, column_named(query, "l2-miss"), rates, 2);
+    assert_true(rates[1] > 0);
+    assert_same(rates[0], 3 * rates[1]);
+}
+
+/* Two threads have conflicts on one line, at different strides. */
+TEST(a_focus_narrows_the_conflicts)
+{
+    START(s);
+    ThreadId threads[2];
+    for (uint32_t i = 0; i < 2; i++, s.time_ms += 500) {
+        synthetic_thread(&s, 7, 7 + i, "sim", "worker");
+        threads[i] = profile_context(profile, s.context)->thread;
+        synthetic_samples(&s, "walk:3", "time", 500, NS_PER_MS);
+        synthetic_window(&s, NS_PER_MS);
+        synthetic_window_count(&s, "walk:3", "time", NS_PER_MS);
+        synthetic_window_count(&s, "walk:3", "l2-miss", 100 + 200 * i);
+        synthetic_window_count(&s, "walk:3", "l2-conflict", 100 + 200 * i);
+        const LocationId location = profile_stack(profile, synthetic_stack(&s, "walk:3"))->location;
+        profile_put_conflict(profile, &(Conflict){.misses = 100 + 200 * i,
+                                                  .window = s.window,
+                                                  .location = location,
+                                                  .level = LEVEL_L2,
+                                                  .stride = 4096U << i,
+                                                  .physical = true});
+    }
+    Run run = *profile_run(profile, s.run);
+    run.geometry.l2 = (CacheShape){512 << 10, 8};
+    profile_put_run(profile, &run);
+    g_autoptr(Query) whole = query_new(profile, NULL, NULL, NULL);
+    g_autoptr(Query) first = query_new(profile, &(Scope){.thread = threads[0]}, NULL, NULL);
+    g_autoptr(Conflicts) all = conflicts_find(whole);
+    g_autoptr(Conflicts) focused = conflicts_find(first);
+    assert_true(all->count == 1 && focused->count == 1);
+    assert_int_equal(all->sites[0].stride, 8192);
+    assert_int_equal(focused->sites[0].stride, 4096);
+    assert_same(4 * focused->sites[0].conflicts.value, all->sites[0].conflicts.value);
 }
 
 /* The relative error of l2-mpki, over windows that differ in length of work, and maybe in their mix. */
@@ -374,6 +429,8 @@ TEST(the_advice_names_the_farthest_level_over_its_threshold)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(replayed_counts_lie_on_the_timeline_where_their_function_ran),
+        cmocka_unit_test(a_focus_narrows_the_conflicts),
         cmocka_unit_test(recursion_counts_once_in_a_total),
         cmocka_unit_test(callers_divide_a_function_and_lead_to_the_root),
         cmocka_unit_test(an_inlined_function_has_a_row_of_its_own),

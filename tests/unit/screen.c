@@ -168,6 +168,27 @@ TEST(the_cursor_and_the_folding_outlast_any_reordering)
     list_deinit(&list);
 }
 
+TEST(the_top_of_a_list_is_sent_alone_only_if_it_has_the_same_rows)
+{
+    static const ListOps ops = {.items = list_numbers, .identity = number_identity, .tree = true};
+    unsigned turn = 0;
+    List list;
+    list_init(&list, &ops, &turn);
+    list_load(&list);
+    list_place(&list, (Area){0, 3, 40, 10});
+    list_note_shown(&list, INT_MAX);
+    assert_int_equal(list_lines_in_place(&list, 2), 2);
+    turn = 1;
+    list_load(&list);
+    assert_int_equal(list_lines_in_place(&list, 3), 0);
+    assert_int_equal(list_lines_in_place(&list, 5), 4);
+
+    /* The terminal still has 1 on the first line. */
+    list_point(&list, (Input){INPUT_CLICK, .x = 20, .y = 3});
+    assert_int_equal(number_identity(list_current(&list)), 1);
+    list_deinit(&list);
+}
+
 int main(void)
 {
     g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
@@ -181,6 +202,7 @@ int main(void)
         cmocka_unit_test(a_mistake_in_a_theme_names_its_file_and_key),
         cmocka_unit_test(output_reads_the_same_however_it_is_cut),
         cmocka_unit_test(the_cursor_and_the_folding_outlast_any_reordering),
+        cmocka_unit_test(the_top_of_a_list_is_sent_alone_only_if_it_has_the_same_rows),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     g_rmdir(folder);
