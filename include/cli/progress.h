@@ -13,7 +13,7 @@ Progress *progress_new(const char *activity, size_t steps);
 void progress_free(Progress *progress);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_free)
 /* Removes the line for good, before something else is written. It takes a Progress or NULL, as a callback. */
-void progress_hide(void *progress);
+void progress_hide(void *data);
 
 /* Starts the next step, and returns where to keep how much of its `size` is done. */
 atomic_size_t *progress_start_step(Progress *progress, size_t size);

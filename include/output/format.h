@@ -27,10 +27,10 @@ char *format_title(const Column *column);
 /* "sim.c:12", without the folders; "-" for line 0. */
 char *format_place(const char *file, uint32_t line);
 
-/* "new", "vanished" or "". */
-const char *format_presence(const Pair *pair);
-/* That, or else the verdict's name. The pair may be NULL. */
-const char *format_verdict(const Pair *pair, Verdict verdict);
+/* "new", "vanished", or "" for SIDE_COUNT. */
+const char *format_presence(Side only_in);
+/* That, or else the verdict's name. */
+const char *format_verdict(const Change *change);
 
 /* "measured", "modelled" or "imported". */
 const char *format_source(EventSource source);

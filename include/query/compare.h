@@ -44,6 +44,9 @@ typedef struct {
     Figure delta; /* b - a */
     double ratio; /* b / a; NAN when unknown or a is 0 */
     Verdict verdict;
+    /* SIDE_COUNT, or the run that alone has the row, and so much of it that the other cannot just have missed
+     * it. */
+    Side only_in;
 } Change;
 
 typedef struct Comparison Comparison;
@@ -72,6 +75,7 @@ const Column *comparison_column(const Comparison *comparison, size_t column);
 /* NULL if that side lacks it. The sides' sources may differ. */
 const Column *comparison_side_column(const Comparison *comparison, Side side, size_t column);
 bool comparison_find_column(const Comparison *comparison, const char *name, size_t *column, GError **error);
+/* L2 misses or the nearest thing that both runs have, but time while there are none. */
 size_t comparison_default_column(const Comparison *comparison);
 
 const Pair *comparison_root(Comparison *comparison);

@@ -17,7 +17,7 @@ typedef struct {
 
     Figure misses, conflicts, evictions;
     double stay;      /* of the lines that it evicted, in accesses; NAN if there were none */
-    double even_stay; /* what that would be if the misses of the time were spread over all sets */
+    double even_stay; /* what that would be in evenly used sets, without the conflict misses */
     /* Conflicts cause most of its misses, wherever the pages lie, and enough of the run's to matter. */
     bool flagged;
 
@@ -26,7 +26,7 @@ typedef struct {
     char *object_name, *victim_name; /* "" if unknown */
     uint32_t set_count;
     uint32_t sets_reached;             /* by the stride; 0 without one */
-    double pressure[PRESSURE_BUCKETS]; /* its conflicts by set modulo 64, as shares of the fullest bucket */
+    double pressure[PRESSURE_BUCKETS]; /* one window's conflicts by set modulo 64, as shares of the most */
     char *remedy;                      /* a sentence or two, which also says why a line is not flagged */
 } ConflictSite;
 

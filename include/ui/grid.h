@@ -56,7 +56,7 @@ const char *grid_arrow(const Browser *browser);
 /* "change", "ratio" and so on. */
 const char *grid_key_name(SortKey key);
 /* "▲ higher", and so on. */
-Formatted grid_verdict(const Pair *pair, Verdict verdict);
+Formatted grid_verdict(const Change *change);
 Role grid_verdict_role(Verdict verdict);
 /* A value per second, as query_series() gives it. */
 Formatted grid_format_rate(const Column *column, double value);

@@ -121,16 +121,14 @@ char *format_place(const char *file, uint32_t line)
     return line ? g_strdup_printf("%s:%u", slash ? slash + 1 : file, line) : g_strdup("-");
 }
 
-const char *format_presence(const Pair *pair)
+const char *format_presence(Side only_in)
 {
-    return !pair->rows[SIDE_A] ? "new" : !pair->rows[SIDE_B] ? "vanished" : "";
+    return only_in == SIDE_B ? "new" : only_in == SIDE_A ? "vanished" : "";
 }
 
-const char *format_verdict(const Pair *pair, Verdict verdict)
+const char *format_verdict(const Change *change)
 {
-    /* A run that knows no addresses lacks every object, which says nothing of the program. */
-    const bool telling = pair && (verdict != VERDICT_NONE || pair->key->grouping != BY_OBJECT);
-    return telling && *format_presence(pair) ? format_presence(pair) : verdict_name(verdict);
+    return change->only_in == SIDE_COUNT ? verdict_name(change->verdict) : format_presence(change->only_in);
 }
 
 const char *format_source(EventSource source)

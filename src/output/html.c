@@ -84,7 +84,7 @@ static json_object *new_cells(const Page *page, const Pair *pair, bool total)
         json_object_array_add(cell, new_number(change.b.error));
         if (page->first_side == SIDE_A) {
             json_object_array_add(cell, new_number(change.a.value));
-            json_object_array_add(cell, new_name(page, format_verdict(pair, change.verdict)));
+            json_object_array_add(cell, new_name(page, format_verdict(&change)));
         }
         json_object_array_add(cells, cell);
     }

@@ -188,7 +188,9 @@ void report_write_sheet(const Report *report)
         for (size_t i = 0; i < report->columns->len; i++)
             (diff ? report_write_change : write_figures)(report, sheet, row->pair, report_column(report, i));
         if (with_status)
-            sheet_text(sheet, format_presence(row->pair));
+            sheet_text(sheet, format_presence(row->pair->rows[SIDE_A] && row->pair->rows[SIDE_B]
+                                                  ? SIDE_COUNT
+                                                  : pair_side(row->pair)));
     }
     sheet_close(sheet);
     report_close_json(report);

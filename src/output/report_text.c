@@ -113,8 +113,7 @@ static void add_change_cells(const Writer *writer, const Pair *pair, size_t numb
     text_table_cell(writer->table, format_value(column, change.b.value).text);
     text_table_cell(writer->table, format_delta(column, change.delta.value).text);
     text_table_cell(writer->table, format_ratio(change.ratio).text);
-    const bool counted = change.a.value > 0 || change.b.value > 0;
-    text_table_cell(writer->table, format_verdict(counted ? pair : NULL, change.verdict));
+    text_table_cell(writer->table, format_verdict(&change));
 }
 
 static void add_figure_cells(Writer *writer, const Pair *pair, size_t position)

@@ -197,7 +197,7 @@ bool comparison_find_column(const Comparison *comparison, const char *name, size
     return query_find_column(comparison->queries[SIDE_B], name, column, error);
 }
 
-size_t comparison_default_column(const Comparison *comparison)
+static size_t preferred_column(const Comparison *comparison)
 {
     const size_t preferred = query_default_column(comparison->queries[SIDE_B]);
     if (!comparison_is_diff(comparison) || comparison_side_column(comparison, SIDE_A, preferred))
@@ -206,6 +206,18 @@ size_t comparison_default_column(const Comparison *comparison)
         if (comparison_side_column(comparison, SIDE_A, column))
             return column;
     return preferred;
+}
+
+size_t comparison_default_column(const Comparison *comparison)
+{
+    size_t column = preferred_column(comparison);
+    double sum = 0;
+    for (Side side = SIDE_A; side < SIDE_COUNT; side++)
+        sum += comparison->queries[side] ? comparison_value(comparison, &comparison->root, side, column, true)
+                                         : 0;
+    if (!(sum > 0))
+        comparison_find_column(comparison, EVENT_TIME, &column, NULL);
+    return column;
 }
 
 const Pair *comparison_root(Comparison *comparison)
@@ -319,7 +331,8 @@ static Change judge(Measure a, Measure b, const Column *a_column, const Column *
                      measure_figure(b),
                      {b.value - a.value, NAN},
                      a.value == 0 ? NAN : b.value / a.value,
-                     VERDICT_NONE};
+                     VERDICT_NONE,
+                     SIDE_COUNT};
     if (!figure_known(change.delta))
         return change;
     const Uncertainty of_a = uncertainty_of(a, a_column), of_b = uncertainty_of(b, b_column);
@@ -333,12 +346,27 @@ static Change judge(Measure a, Measure b, const Column *a_column, const Column *
     return change;
 }
 
-Change comparison_change(const Comparison *comparison, const Pair *pair, size_t column, bool total)
+static Change judge_pair(const Comparison *comparison, const Pair *pair, size_t column, bool total)
 {
     return judge(measure_side(comparison, pair, SIDE_A, column, total, true),
                  measure_side(comparison, pair, SIDE_B, column, total, true),
                  comparison_side_column(comparison, SIDE_A, column),
                  comparison_side_column(comparison, SIDE_B, column));
+}
+
+static bool is_real(Verdict verdict)
+{
+    return verdict == VERDICT_LOWER || verdict == VERDICT_HIGHER;
+}
+
+Change comparison_change(const Comparison *comparison, const Pair *pair, size_t column, bool total)
+{
+    Change change = judge_pair(comparison, pair, column, total);
+    /* The first column is time, which is the best known. */
+    if (pair && comparison_is_diff(comparison) && !pair->rows[SIDE_A] != !pair->rows[SIDE_B] &&
+        (is_real(change.verdict) || is_real(judge_pair(comparison, pair, 0, true).verdict)))
+        change.only_in = pair_side(pair);
+    return change;
 }
 
 const char *verdict_name(Verdict verdict)

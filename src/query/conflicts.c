@@ -8,12 +8,17 @@
 /* A line is listed from this share of a level's conflicts. */
 #define LISTED_SHARE 0.01
 /* It is flagged if conflicts are at least half of its misses, this share of all misses of the level and this
- * many per instruction of the run, and if its victims stay this much shorter than they would in evenly used
- * sets. */
+ * many per instruction of the run, and if its victims stay this much shorter than so many misses would
+ * make them in evenly used sets, or it has a stride. */
 #define FLAGGED_SHARE 0.05
 #define FLAGGED_PER_INSTRUCTION 0.0005
 #define OUTLIER_FACTOR 4.0
 #define MOST_PADDING_BYTES 1024
+
+typedef struct {
+    WindowId window;
+    double sum, buckets[PRESSURE_BUCKETS];
+} Pressure;
 
 typedef struct {
     FunctionId function;
@@ -21,8 +26,11 @@ typedef struct {
     uint32_t line;
     uint32_t level;
     Tally misses, conflicts, evictions;
-    double stays, even_stays, physical, detailed;
-    double pressure[PRESSURE_BUCKETS];
+    double stays, expected_stays, physical, detailed;
+    double even_turnover; /* sums the inverse of stays, so that a window of nothing but conflicts cannot swamp
+                             it */
+    /* The sets under pressure move as a loop goes on, so the picture is of the heaviest window alone. */
+    Pressure latest, heaviest;
     CacheShape shape;
     /* The commonest so far, with their weights. */
     uint32_t stride;
@@ -72,16 +80,22 @@ static CacheShape shape_of(const Profile *profile, ThreadId thread, CacheLevel l
     return cache_geometry_level(&profile_run(profile, profile_thread(profile, thread)->run)->geometry, level);
 }
 
-/* By Little's law, if every place in the cache were in use. */
-static double even_stay(const Analysis *analysis, const WeightedWindow *window, CacheLevel level)
+/* Mean stays by Little's law, with every place in the cache in use. */
+typedef struct {
+    double as_missed, without_conflicts;
+} ExpectedStay;
+
+static ExpectedStay expect_stay(const Analysis *analysis, const WeightedWindow *window, CacheLevel level)
 {
-    double misses = 0;
+    double misses = 0, conflicts = 0;
     for (uint32_t row = window->first_count; row < window->end_count; row++) {
         const WindowCount *count = profile_window_count(analysis->profile, row);
         misses += count->event == analysis->events.levels[level].miss ? (double)count->value : 0;
+        conflicts += count->event == analysis->events.levels[level].conflict ? (double)count->value : 0;
     }
     const double lines = (double)shape_of(analysis->profile, window->thread, level).bytes / CACHE_LINE_BYTES;
-    return lines * (double)profile_window(analysis->profile, window->id)->accesses / fmax(misses, 1);
+    const double room = lines * (double)profile_window(analysis->profile, window->id)->accesses;
+    return (ExpectedStay){room / fmax(misses, 1), room / fmax(misses - conflicts, 1)};
 }
 
 static Place place_of(const Analysis *analysis, WindowId window, LocationId location, ObjectId object)
@@ -93,7 +107,7 @@ static void add_counts(Analysis *analysis, uint32_t position, CacheLevel level)
 {
     const WeightedWindow *window = &analysis->estimate->windows[position];
     const LevelEvents *events = &analysis->events.levels[level];
-    const double even = even_stay(analysis, window, level);
+    const ExpectedStay expected = expect_stay(analysis, window, level);
     for (uint32_t row = window->first_count; row < window->end_count; row++) {
         const WindowCount *count = profile_window_count(analysis->profile, row);
         const double value = (double)count->value, weighted = value * window->weight;
@@ -122,13 +136,28 @@ static void add_counts(Analysis *analysis, uint32_t position, CacheLevel level)
                                               : &site->evictions,
                   analysis->estimate, position, value);
         analysis->conflicts[level] += event == events->conflict ? weighted : 0;
-        site->even_stays += event == events->evict ? weighted * even : 0;
+        if (event == events->evict) {
+            site->expected_stays += weighted * expected.as_missed;
+            site->even_turnover += weighted / expected.without_conflicts;
+        }
     }
 }
 
 static double vote(Analysis *analysis, Vote key, double weight)
 {
     return ((Vote *)row_set_at(&analysis->votes, row_set_add(&analysis->votes, &key)))->weight += weight;
+}
+
+static void add_pressure(Site *site, const Conflict *conflict, double weight)
+{
+    if (conflict->window != site->latest.window) {
+        if (site->latest.sum > site->heaviest.sum)
+            site->heaviest = site->latest;
+        site->latest = (Pressure){.window = conflict->window};
+    }
+    /* Sets a page apart share a bucket, since which of them a line gets is up to the kernel. */
+    site->latest.buckets[conflict->set % PRESSURE_BUCKETS] += weight;
+    site->latest.sum += weight;
 }
 
 static void add_details(Analysis *analysis)
@@ -149,8 +178,7 @@ static void add_details(Analysis *analysis)
             continue;
         site->detailed += weight;
         site->physical += conflict->physical ? weight : 0;
-        /* Sets a page apart share a bucket, since which of them a line gets is up to the kernel. */
-        site->pressure[conflict->set % PRESSURE_BUCKETS] += weight;
+        add_pressure(site, conflict, weight);
         const double stride_weight = vote(analysis, (Vote){id, false, conflict->stride, 0, 0}, weight);
         if (stride_weight > site->stride_weight) {
             site->stride_weight = stride_weight;
@@ -207,7 +235,7 @@ static void judge(const Analysis *analysis, const Site *sums, ConflictSite *site
     else if (physical < FLAGGED_SHARE * analysis->misses[site->level] ||
              physical < FLAGGED_PER_INSTRUCTION * analysis->instructions)
         harmless = "These conflicts are too few to matter.";
-    else if (site->stay * OUTLIER_FACTOR > site->even_stay && site->stride == 0)
+    else if (sums->stays * OUTLIER_FACTOR > sums->expected_stays && site->stride == 0)
         harmless = "Its lines stay as long as any, so the data only just fails to fit.";
     site->flagged = !harmless;
     site->remedy = harmless ? g_strdup(harmless) : suggest_remedy(site, sums);
@@ -229,7 +257,7 @@ static ConflictSite describe(const Analysis *analysis, const Site *sums)
         .conflicts = tally_figure(&sums->conflicts, analysis->estimate, events->conflict),
         .evictions = tally_figure(&sums->evictions, analysis->estimate, events->evict),
         .stay = sums->evictions.sum > 0 ? sums->stays / sums->evictions.sum : NAN,
-        .even_stay = sums->evictions.sum > 0 ? sums->even_stays / sums->evictions.sum : NAN,
+        .even_stay = sums->evictions.sum > 0 ? sums->evictions.sum / sums->even_turnover : NAN,
         .stride = sums->stride,
         .object = sums->object,
         .victim = sums->victim,
@@ -238,11 +266,13 @@ static ConflictSite describe(const Analysis *analysis, const Site *sums)
         .set_count = cache_shape_sets(sums->shape),
     };
     site.sets_reached = site.stride ? sets_reached(site.stride, site.set_count) : 0;
+    const double *pressure =
+        (sums->latest.sum > sums->heaviest.sum ? &sums->latest : &sums->heaviest)->buckets;
     double fullest = 0;
     for (size_t i = 0; i < PRESSURE_BUCKETS; i++)
-        fullest = fmax(fullest, sums->pressure[i]);
+        fullest = fmax(fullest, pressure[i]);
     for (size_t i = 0; i < PRESSURE_BUCKETS; i++)
-        site.pressure[i] = sums->pressure[i] / fullest;
+        site.pressure[i] = pressure[i] / fullest;
     judge(analysis, sums, &site);
     return site;
 }

@@ -140,6 +140,12 @@ static size_t distance(const Sounding *sounding, size_t step)
 static double shape_by_rate(const Spreader *spreader, const Group *group, EventId event, double *shape)
 {
     const EventId time = spreader->query->time_event;
+    /* A window that only brushed the group says little, and is made up to the usual length at the mean rate.
+     */
+    double usual_ns = 0;
+    for (guint i = 0; i < group->soundings->len; i++)
+        usual_ns += ((const Sounding *)group->soundings->pdata[i])->counts[time] / group->soundings->len;
+    const double mean_rate = group->totals[event] / fmax(group->totals[time], 1);
     const Sounding *nearest = NULL;
     double sum = 0;
     for (size_t step = 0, next = 0; step < spreader->timeline->steps; step++) {
@@ -149,7 +155,11 @@ static double shape_by_rate(const Spreader *spreader, const Group *group, EventI
                 break;
             nearest = candidate->counts[time] > 0 ? candidate : nearest;
         }
-        sum += shape[step] = nearest ? group->time[step] * nearest->counts[event] / nearest->counts[time] : 0;
+        const double ns = nearest ? fmax(nearest->counts[time], usual_ns) : 0;
+        sum += shape[step] =
+            nearest
+                ? group->time[step] * (nearest->counts[event] + (ns - nearest->counts[time]) * mean_rate) / ns
+                : 0;
     }
     return sum;
 }

@@ -105,18 +105,6 @@ const Snapshot *browser_all_time(const Browser *browser)
     return snapshot->all_time ? snapshot->all_time : snapshot;
 }
 
-/* L2 misses, but time until there are any. */
-static size_t default_column(const Snapshot *snapshot)
-{
-    size_t column = comparison_default_column(snapshot->comparison);
-    double sum = 0;
-    for (Side side = snapshot_first_side(snapshot); side < SIDE_COUNT; side++)
-        sum += comparison_value(snapshot->comparison, snapshot->root, side, column, true);
-    if (!(sum > 0))
-        comparison_find_column(snapshot->comparison, EVENT_TIME, &column, NULL);
-    return column;
-}
-
 bool browser_shows_column(const Browser *browser, size_t column)
 {
     for (guint i = 0; i < browser->columns->len; i++)
@@ -144,7 +132,7 @@ static void find_columns(Browser *browser)
     }
     if (!browser->sort_column ||
         !comparison_find_column(comparison, browser->sort_column, &order->column, NULL)) {
-        order->column = default_column(browser->snapshot);
+        order->column = comparison_default_column(comparison);
         if (browser->columns->len && !browser_shows_column(browser, order->column))
             order->column = browser_shown_column(browser, 0);
         if (!browser->resorts)

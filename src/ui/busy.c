@@ -2,7 +2,7 @@
 
 #include "ui/terminal.h"
 
-#define PATIENCE_US (150 * G_TIME_SPAN_MILLISECOND)
+#define PATIENCE_US (50 * G_TIME_SPAN_MILLISECOND)
 #define GRACE_US G_TIME_SPAN_SECOND /* for an orderly end */
 
 struct Busy {

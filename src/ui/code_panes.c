@@ -8,6 +8,7 @@ enum {
     NUMBER_WIDTH = 5,
     CRAMPED_WIDTH = 50,    /* below it, indentation shrinks to a quarter */
     LEAST_CODE_WIDTH = 42, /* for which other columns than the sort column give way */
+    AMPLE_CODE_WIDTH = 56,
     ORIGIN_WIDTH = 22,
     LEAST_INSTRUCTION_WIDTH = 34,
 };
@@ -221,7 +222,10 @@ static void draw_grid_heading(Pane *pane, Side side, int room, Pen *pen)
 static void draw_code_heading(Pane *pane, Side side, Pen *pen)
 {
     const Annotation *annotation = pane->code->annotations[side];
-    draw_grid_heading(pane, side, MIN(pen_room(pen) / 2, pen_room(pen) - LEAST_CODE_WIDTH), pen);
+    const int width = pen_room(pen);
+    draw_grid_heading(
+        pane, side,
+        width - (width > 2 * LEAST_CODE_WIDTH ? MAX(AMPLE_CODE_WIDTH, width / 2) : LEAST_CODE_WIDTH), pen);
     if (is_diff(pane))
         pen_format(pen, ROLE_TEXT, " %s:", side_name(side));
     const char *file = annotation->line_count ? annotation->lines[0].file : NULL;

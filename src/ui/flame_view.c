@@ -177,7 +177,7 @@ static void draw_details(const FlameView *flame, const Box *box, Area line)
         snapshot_is_diff(browser->snapshot)
             ? g_strdup_printf("  A %s  B %s  %s  %s %s", format_value(column, change.a.value).text,
                               format_value(column, change.b.value).text, format_ratio(change.ratio).text,
-                              grid_verdict(box->pair, change.verdict).text,
+                              grid_verdict(&change).text,
                               comparison_of_rates(browser->snapshot->comparison) ? "(per second)" : "")
             : g_strdup_printf(
                   "  %s  %s of all  self %s ", format_marked(column, change.b.value).text,

@@ -171,16 +171,15 @@ void grid_draw_headings(Grid *grid, Pen *pen)
     }
 }
 
-Formatted grid_verdict(const Pair *pair, Verdict verdict)
+Formatted grid_verdict(const Change *change)
 {
-    const char *name = format_verdict(pair, verdict);
-    const bool plain = !g_str_equal(name, verdict_name(verdict));
+    const char *name = format_verdict(change);
+    const Verdict verdict = change->only_in == SIDE_COUNT ? change->verdict : VERDICT_NONE;
     Formatted result;
     g_snprintf(result.text, sizeof result.text, "%s%s",
-               plain                       ? ""
-               : verdict == VERDICT_HIGHER ? "▲ "
-               : verdict == VERDICT_LOWER  ? "▼ "
-                                           : "",
+               verdict == VERDICT_HIGHER  ? "▲ "
+               : verdict == VERDICT_LOWER ? "▼ "
+                                          : "",
                name);
     return result;
 }
@@ -208,7 +207,7 @@ static void draw_change(const Grid *grid, const Field *field, Pen *pen, const Pa
     const Change change = comparison_change(comparison_of(grid), pair, field->column, total);
     Formatted text = field->key == SORT_DELTA   ? format_delta(column, change.delta.value)
                      : field->key == SORT_RATIO ? format_ratio(change.ratio)
-                                                : grid_verdict(pair, change.verdict);
+                                                : grid_verdict(&change);
     if (field->key == SORT_DELTA && comparison_of_rates(comparison_of(grid)))
         text = per_second(text, column, change.delta.value);
     pen_field(pen, grid_verdict_role(change.verdict), text.text, field->width - 1, ALIGN_RIGHT);

@@ -109,7 +109,7 @@ static void write_changes(Page *page, const Snapshot *snapshot)
         page_field(page, ROLE_TEXT, format_marked(column, change.b.value).text, FIGURE_WIDTH, ALIGN_RIGHT);
         page_field(page, role, format_delta(column, change.delta.value).text, FIGURE_WIDTH, ALIGN_RIGHT);
         page_field(page, role, format_ratio(change.ratio).text, FIGURE_WIDTH, ALIGN_RIGHT);
-        page_field(page, role, grid_verdict(snapshot->root, change.verdict).text, FIGURE_WIDTH, ALIGN_RIGHT);
+        page_field(page, role, grid_verdict(&change).text, FIGURE_WIDTH, ALIGN_RIGHT);
     }
 }
 

@@ -122,7 +122,7 @@ static void measure_names(TableView *table, int end, int width)
     for (int i = table->list.top; i < end; i++) {
         const ListLine *line = list_line(&table->list, i);
         const Pair *pair = line->item;
-        if (i > 0 && snapshot_is_diff(browser_of(&table->view)->snapshot) &&
+        if (i > 0 && width < 2 * MODULE_FROM_WIDTH && snapshot_is_diff(browser_of(&table->view)->snapshot) &&
             browser_heat(browser_of(&table->view), pair, table_shows_totals(table)) == 0)
             continue; /* room is short in a diff, and such rows do not deserve it */
         g_autofree char *note =
@@ -232,7 +232,9 @@ static void draw_status(const TableView *table, Area line)
     g_autofree char *rest =
         g_strconcat(*pair->key->module ? " in " : "", pair->key->module, *note ? ", " : "", note, NULL);
     g_autofree char *hidden =
-        table->hidden ? g_strdup_printf(" t adds %u caller%s ", table->hidden, table->hidden > 1 ? "s" : "")
+        table->hidden ? g_strdup_printf(" t adds %u %s%s ", table->hidden,
+                                        table->nesting.levels[0] == BY_FUNCTION ? "caller" : "row",
+                                        table->hidden > 1 ? "s" : "")
                       : g_strdup("");
     g_autofree char *position =
         g_strdup_printf("%s %d/%d ", hidden, table->list.cursor + 1, list_length(&table->list));

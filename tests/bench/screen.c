@@ -9,6 +9,7 @@
 #include <pty.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@
 
 enum {
     QUIET_MS = 25,
+    NOTICE_BYTES = 24, /* a repaint has yet to follow one that ends so soon */
     PATIENCE_MS = 20000,
 };
 
@@ -70,8 +72,12 @@ static void time_keys(const char *list)
             continue;
         const uint64_t start_ns = clock_now_ns();
         press(keys[i]);
-        for (int timeout_ms = PATIENCE_MS; receive(NULL, timeout_ms); timeout_ms = QUIET_MS)
+        g_autoptr(GString) bytes = g_string_new(NULL);
+        for (int timeout_ms = PATIENCE_MS; receive(g_string_truncate(bytes, 0), timeout_ms);) {
             times[i] = ms_since(start_ns);
+            const char *notice = g_strrstr(bytes->str, "Working...");
+            timeout_ms = notice && strlen(notice) < NOTICE_BYTES ? PATIENCE_MS : QUIET_MS;
+        }
         if (times[i] == 0)
             g_error("'%s' changed nothing", keys[i]);
     }
@@ -97,9 +103,13 @@ static void quit(const char *key)
 {
     const uint64_t start_ns = clock_now_ns();
     press(key);
-    while (waitpid(child, NULL, WNOHANG) == 0)
+    int status;
+    struct rusage usage;
+    while (wait4(child, &status, WNOHANG, &usage) == 0)
         receive(NULL, 1);
-    printf("%8.1f ms\n", ms_since(start_ns));
+    if (WIFSIGNALED(status))
+        g_error("the program died of signal %d", WTERMSIG(status));
+    printf("%8.1f ms; its peak memory was %ld MiB\n", ms_since(start_ns), usage.ru_maxrss >> 10);
 }
 
 int main(int argc, char **argv)

@@ -1,4 +1,5 @@
-/* `fixture before|after|odd|varied|huge FILE`: writes a made-up session whose every figure is known.
+/* `fixture before|after|odd|varied|measured-N|replayed-N FILE`: writes a made-up session. The last two are
+ * random, with N functions and ten times as many stacks.
  * With --live for FILE, it shows it as a recording of the whole machine that is under way. */
 #include <stdatomic.h>
 #include <stdio.h>
@@ -85,13 +86,18 @@ static Profile *odd_names(void)
 
 static Profile *make(const char *kind)
 {
-    if (g_str_equal(kind, "huge"))
-        return synthetic_random((SyntheticShape){.seed = 1,
-                                                 .functions = 100000,
-                                                 .stacks = 1000000,
-                                                 .samples = 2000000,
-                                                 .depth = 30,
-                                                 .threads = 8});
+    const bool replayed = g_str_has_prefix(kind, "replayed-");
+    if (replayed || g_str_has_prefix(kind, "measured-")) {
+        const uint32_t functions = (uint32_t)g_ascii_strtoull(strchr(kind, '-') + 1, NULL, 10);
+        return synthetic_random((SyntheticShape){.seed = 1 + replayed,
+                                                 .functions = functions,
+                                                 .stacks = 10 * functions,
+                                                 .samples = 20 * functions,
+                                                 .depth = replayed ? 100 : 30,
+                                                 .threads = 8,
+                                                 .windows = replayed ? functions / 10 : 0,
+                                                 .varied = replayed});
+    }
     if (g_str_equal(kind, "varied"))
         return synthetic_random((SyntheticShape){.seed = 2,
                                                  .functions = 200,
