@@ -248,12 +248,13 @@ static void describe_to_getopt(struct option *words, GString *letters)
 bool options_parse(Options *options, OptionRequest *request, const OptionRules *rules, char **arguments,
                    GError **error)
 {
-    *options = (Options){.record.engines = ENGINE_AUTO, .operands = g_new0(char *, 1)};
+    *options = (Options){.record.engines = ENGINE_AUTO};
     *request = REQUEST_RUN;
     struct option words[G_N_ELEMENTS(table) + 3] = {0};
     g_autoptr(GString) letters = g_string_new(rules->operands_are_command ? "+:hV" : "-:hV");
     describe_to_getopt(words, letters);
     const int count = (int)g_strv_length(arguments);
+    char **operand = options->operands = g_new0(char *, (size_t)count + 1);
     optind = 0;
     for (int code, at = 1; (code = getopt_long(count, arguments, letters->str, words, NULL)) != -1;
          at = optind) {
@@ -262,15 +263,16 @@ bool options_parse(Options *options, OptionRequest *request, const OptionRules *
             return true;
         }
         if (code == CODE_OPERAND)
-            append_text(&options->operands, optarg, strlen(optarg));
+            *operand++ = g_strdup(optarg);
         else if (!take_option(options, rules, code, arguments[at], error))
             return false;
     }
     if (rules->takes & TAKES_TARGET && optind == count && g_str_equal(arguments[count - 1], "--"))
         return error_set(error, ERROR_USAGE, "no command follows --; write %s -- COMMAND", rules->command);
-    for (int i = optind; i < count; i++)
-        append_text(rules->takes & TAKES_TARGET ? &options->record.command : &options->operands, arguments[i],
-                    strlen(arguments[i]));
+    if (rules->takes & TAKES_TARGET && optind < count)
+        options->record.command = g_strdupv(arguments + optind);
+    for (int i = optind; i < count && !options->record.command; i++)
+        *operand++ = g_strdup(arguments[i]);
     return true;
 }
 
