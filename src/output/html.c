@@ -38,14 +38,30 @@ static json_object *new_text(const char *text)
     return json_object_new_string(printable);
 }
 
+static void append_number(GString *json, double value)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    if (!isfinite(value))
+        g_string_append(json, "null");
+    else if (value == 0)
+        g_string_append_c(json, '0');
+    else if (fabs(value) < 0x1p62 && (value == round(value) || fabs(value) >= 1000))
+        g_string_append_len(json, text, snprintf(text, sizeof text, "%lld", llround(value)));
+    else
+        g_string_append(json, g_ascii_formatd(text, sizeof text, "%.5g", value));
+}
+
+/* json-c writes a number's own text as it is, whatever that holds. */
+static json_object *new_verbatim(const GString *json)
+{
+    return json_object_new_double_s(0, json->str);
+}
+
 static json_object *new_number(double value)
 {
-    if (!isfinite(value))
-        return NULL;
-    if (fabs(value) < 0x1p62 && (value == round(value) || fabs(value) >= 1000))
-        return json_object_new_int64(llround(value));
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    return json_object_new_double_s(value, g_ascii_formatd(text, sizeof text, "%.5g", value));
+    g_autoptr(GString) json = g_string_new(NULL);
+    append_number(json, value);
+    return new_verbatim(json);
 }
 
 static json_object *add_array(json_object *object, const char *key)
@@ -62,7 +78,7 @@ static json_object *append_object(json_object *array)
     return object;
 }
 
-static json_object *new_name(const Page *page, const char *name)
+static guint name_place(const Page *page, const char *name)
 {
     guint place = GPOINTER_TO_UINT(g_hash_table_lookup(page->name_places, name));
     if (!place) {
@@ -70,25 +86,30 @@ static json_object *new_name(const Page *page, const char *name)
         place = g_hash_table_size(page->name_places) + 1;
         g_hash_table_insert(page->name_places, g_strdup(name), GUINT_TO_POINTER(place));
     }
-    return json_object_new_int64(place - 1);
+    return place - 1;
 }
 
-/* For each column [b, its error], and in a diff [b, its error, a, verdict]. */
+static json_object *new_name(const Page *page, const char *name)
+{
+    return json_object_new_int64(name_place(page, name));
+}
+
+/* For each column [b, its error], and in a diff [b, its error, a, verdict]. As text, because an object for
+ * each figure would take most of the export's time and memory. */
 static json_object *new_cells(const Page *page, const Pair *pair, bool total)
 {
-    json_object *cells = json_object_new_array_ext((int)page->export->column_count);
+    g_autoptr(GString) json = g_string_new("[");
     for (size_t i = 0; i < page->export->column_count; i++) {
         const Change change = comparison_change(page->comparison, pair, page->export->columns[i], total);
-        json_object *cell = json_object_new_array_ext(4);
-        json_object_array_add(cell, new_number(change.b.value));
-        json_object_array_add(cell, new_number(change.b.error));
+        append_number(g_string_append(json, i ? ",[" : "["), change.b.value);
+        append_number(g_string_append_c(json, ','), change.b.error);
         if (page->first_side == SIDE_A) {
-            json_object_array_add(cell, new_number(change.a.value));
-            json_object_array_add(cell, new_name(page, format_verdict(&change)));
+            append_number(g_string_append_c(json, ','), change.a.value);
+            append_number(g_string_append_c(json, ','), name_place(page, format_verdict(&change)));
         }
-        json_object_array_add(cells, cell);
+        g_string_append_c(json, ']');
     }
-    return cells;
+    return new_verbatim(g_string_append_c(json, ']'));
 }
 
 /* The largest share that the row has of any event in either run. */

@@ -116,11 +116,13 @@ compiler() {
 }
 
 chains() {
-    local script='import json; [json.loads(json.dumps([{str(i): [i, .5]} for i in range(999)])) for _ in range(1500)]'
+    local rounds=2
     for size in "${sizes[@]}"; do
-        perf record -q -F $((2 * ${hertz[$size]})) -g -o "$size.data" -- /usr/bin/python3 -c "$script"
+        perf record -q -F 20000 -g -o "$size.data" -- "$BUILD/tests/programs/sample" large $rounds >/dev/null
+        rounds=$((rounds * 10))
     done
-    heading 'python3, `perf record -g`' '198 Hz' '1,998 Hz' '19,998 Hz'
+    heading 'The sample program, `perf record -g`' "$(kilobytes small.data)" "$(kilobytes large.data)" \
+        "$(kilobytes tenfold.data)"
     peer_cells=()
     import_row
 }
@@ -194,11 +196,11 @@ link() {
     printf '#!/bin/sh\nsh | tee %s/traffic\n' "$work" >bin/ssh
     chmod +x bin/ssh
     local line='| traffic |' level
-    for level in '-O0' '-O2' '-O2 -g -fsanitize=undefined'; do
+    for level in -O0 -O1 -O2; do
         PATH=$work/bin:$PATH measure "hotmiss record --ssh here -- g++ $level -c regex.cc"
         line+=" $(($(stat -c %s traffic) / ms)) KB/s for $(calculate "$ms / 1000" %.1f) s |"
     done
-    heading 'g++ over `--ssh`' '`-O0`' '`-O2`' 'with `-g -fsanitize=undefined`'
+    heading 'g++ over `--ssh`' '`-O0`' '`-O1`' '`-O2`'
     echo "$line"
 }
 

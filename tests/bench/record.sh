@@ -1,4 +1,4 @@
-# What recording costs the target, beside perf. PARTS picks some of: overhead start crowds cold link.
+# What recording costs the target, beside perf. PARTS picks some of: overhead start crowds cold.
 set -eu
 PATH=$BUILD:$PATH
 crowd=$BUILD/tests/programs/crowd
@@ -83,11 +83,4 @@ cold() {
     done
 }
 
-# The session is what crosses the link, but for 8 bytes a frame.
-link() {
-    printf '#include <regex>\nint main(int, char **v) { return std::regex_match(v[1], std::regex(v[2])); }' >regex.cc
-    local took=$(seconds sh -c 'hotmiss record -o - -- g++ -O2 -c regex.cc | wc -c >bytes')
-    printf '%-36s %s KB/s\n' 'stream of a g++ run' "$(calculate "$(<bytes) / $took / 1000" %.0f)"
-}
-
-for part in ${PARTS:-overhead start crowds cold link}; do "$part"; done
+for part in ${PARTS:-overhead start crowds cold}; do "$part"; done
