@@ -12,7 +12,7 @@ INSTALLED_PROGRAMS = $(BUILD)/hotmiss:bin/hotmiss $(COMPLETIONS)/complete:share/
 INSTALLED_DATA = $(foreach file,$(wildcard include/hotmiss/*.h),$(file):$(file)) \
 	$(foreach file,$(wildcard themes/*.theme),$(file):share/hotmiss/$(file)) \
 	$(foreach file,$(wildcard man/*.[1-8]),$(file):share/man/man$(subst .,,$(suffix $(file)))/$(notdir $(file))) \
-	$(foreach file,LICENSE $(wildcard *.md docs/*.md),$(file):share/doc/hotmiss/$(file)) \
+	$(foreach file,LICENSE $(wildcard *.md docs/*),$(file):share/doc/hotmiss/$(file)) \
 	$(COMPLETIONS)/hotmiss.bash:share/bash-completion/completions/hotmiss \
 	$(COMPLETIONS)/hotmiss.zsh:share/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_hotmiss \
 	$(COMPLETIONS)/hotmiss.fish:share/fish/vendor_completions.d/hotmiss.fish \

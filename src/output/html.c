@@ -196,7 +196,10 @@ static void add_source(const Page *page, const Branch *function)
         const AlignedLine *line = &g_array_index(aligned, AlignedLine, i);
         const Pair pair = {.rows = {line->a ? line->a->row : NULL, line->b ? line->b->row : NULL}};
         json_object *row = append_object(lines);
-        json_object_object_add(row, "file", new_name(page, (line->b ? line->b : line->a)->file));
+        json_object_object_add(row, "file",
+                               new_name(page, line->b   ? line->b->file
+                                              : line->a ? line->a->file
+                                                        : ""));
         json_object_object_add(row, "a", new_source_line(line->a));
         json_object_object_add(row, "b", new_source_line(line->b));
         if (pair.rows[SIDE_A] || pair.rows[SIDE_B])
