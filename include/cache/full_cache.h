@@ -1,23 +1,40 @@
-/* A fully associative cache that evicts the least recently used line, and need not be told of hits: when it
- * must evict, it asks when its oldest lines were really last used. */
+/* A fully associative cache that evicts the least recently used line. A use only adds its entry to a log; the
+ * line to evict is the first in the log that has not been used again. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef struct FullCache FullCache;
+#define NO_LINE UINT64_MAX
 
 typedef struct {
-    /* When the line was last used, if that was after `known`; otherwise `known`. `tag` is the line's last. */
-    uint64_t (*last_use)(void *owner, uint64_t line, uint32_t tag, uint64_t known);
-    void (*evicted)(void *owner, uint64_t line, uint32_t tag);
-    void *owner;
-} FullCacheOwner;
+    uint64_t line;
+    uint32_t logged_at, next_in_bucket;
+} FullEntry;
 
-FullCache *full_cache_new(uint32_t lines, FullCacheOwner owner);
-void full_cache_free(FullCache *cache);
+typedef struct {
+    FullEntry *entries; /* the first never holds a line */
+    uint32_t *log;
+    uint32_t log_first, log_end, log_size;
+    uint32_t *buckets;
+    unsigned bucket_shift;
+} FullCache;
 
-/* Whether it was a hit. Times never fall. */
-bool full_cache_access(FullCache *cache, uint64_t line, uint32_t tag, uint64_t now);
-/* For a use that the owner is about to forget. */
-void full_cache_remember(FullCache *cache, uint64_t line, uint64_t used);
+void full_cache_init(FullCache *cache, uint32_t lines);
+void full_cache_deinit(FullCache *cache);
+
+/* Whether it was a hit. Either way `*entry` then holds the line. */
+bool full_cache_access(FullCache *cache, uint64_t line, uint32_t *entry);
+
+void full_cache_shorten_log(FullCache *cache);
+
+/* A hit on an entry that is known already. */
+static inline void full_cache_use(FullCache *cache, uint32_t entry)
+{
+    const uint32_t at = cache->log_end++;
+    cache->entries[entry].logged_at = at;
+    cache->log[at] = entry;
+    if (G_UNLIKELY(at + 1 == cache->log_size))
+        full_cache_shorten_log(cache);
+}

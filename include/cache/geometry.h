@@ -6,7 +6,8 @@
 #include "base/error.h"
 
 enum {
-    CACHE_LINE_BYTES = 64
+    CACHE_LINE_BYTES = 64,
+    CACHE_MOST_WAYS = 64,
 };
 
 typedef struct {

@@ -5,6 +5,7 @@
  * misses, and beside the second a copy whose pages are placed at random, as an operating system's are. */
 #pragma once
 
+#include "cache/full_cache.h"
 #include "cache/geometry.h"
 
 typedef struct {
@@ -18,20 +19,37 @@ typedef struct {
 } CacheMiss;
 
 enum {
-    CACHE_SHORTCUTS = 2048
+    CACHE_HINTS = 2048
 };
 
-/* A line that is known to be in a first-level cache, and when it was last used. */
+/* A line's place is its set times the number of ways, plus its way. */
 typedef struct {
-    uint64_t line, used;
-} CacheShortcut;
+    uint64_t *lines;
+    uint64_t *used;
+    uint32_t set_count, way_count;
+} CacheSets;
 
-/* All that most accesses need, in the open so that they can be inlined. */
+typedef struct {
+    CacheSets sets;
+    FullCache full;
+    uint64_t *arrived;
+    uint64_t sure_from, unsure;
+    uint32_t filled;
+} DataCache;
+
+/* Where a line of the first level was last found. */
+typedef struct {
+    uint32_t place, full_entry;
+} CacheHint;
+
+/* In the open only so that hits can be inlined. */
 typedef struct {
     uint64_t accesses; /* of data */
-    uint64_t fetches;
-    CacheShortcut data[CACHE_SHORTCUTS], code[CACHE_SHORTCUTS];
-    struct CacheLevels *levels;
+    uint64_t fetches, l2_accesses;
+    DataCache data[LEVEL_COUNT];
+    CacheSets code, scattered;
+    CacheHint data_hints[CACHE_HINTS];
+    uint32_t code_hints[CACHE_HINTS];
 } CacheModel;
 
 CacheModel *cache_model_new(const CacheGeometry *geometry);
@@ -41,27 +59,28 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CacheModel, cache_model_free)
 unsigned cache_model_search(CacheModel *model, uint64_t line, CacheMiss misses[LEVEL_COUNT]);
 void cache_model_search_code(CacheModel *model, uint64_t line);
 
-static inline bool cache_shortcut_taken(CacheShortcut *shortcuts, uint64_t line, uint64_t now)
-{
-    CacheShortcut *shortcut = &shortcuts[line % CACHE_SHORTCUTS];
-    if (G_UNLIKELY(shortcut->line != line))
-        return false;
-    shortcut->used = now;
-    return true;
-}
-
 /* Reads or writes a line, which is an address over CACHE_LINE_BYTES. Returns how many levels missed, and
  * describes those misses. */
 static inline unsigned cache_model_access(CacheModel *model, uint64_t line, CacheMiss misses[LEVEL_COUNT])
 {
-    return cache_shortcut_taken(model->data, line, ++model->accesses)
-               ? 0
-               : cache_model_search(model, line, misses);
+    DataCache *cache = &model->data[LEVEL_L1D];
+    const CacheHint hint = model->data_hints[line % CACHE_HINTS];
+    const uint64_t now = ++model->accesses;
+    if (G_UNLIKELY((cache->sets.lines[hint.place] ^ line) |
+                   (cache->full.entries[hint.full_entry].line ^ line)))
+        return cache_model_search(model, line, misses);
+    cache->sets.used[hint.place] = now;
+    full_cache_use(&cache->full, hint.full_entry);
+    return 0;
 }
 
 static inline void cache_model_fetch_code(CacheModel *model, uint64_t line)
 {
-    if (!cache_shortcut_taken(model->code, line, ++model->fetches))
+    const uint32_t place = model->code_hints[line % CACHE_HINTS];
+    const uint64_t now = ++model->fetches;
+    if (G_LIKELY(model->code.lines[place] == line))
+        model->code.used[place] = now;
+    else
         cache_model_search_code(model, line);
 }
 

@@ -20,6 +20,8 @@ typedef enum {
     HELPER_FINISH,
     /* Or: count the links, which took this long. Answered by a WindowRecord. */
     HELPER_FINISH_CHAIN,
+    /* After a confirmed HELPER_FINISH, with other snapshots. Answered by the double of match_later(). */
+    HELPER_MATCH_LATER,
 } HelperRequestKind;
 
 typedef struct {

@@ -4,7 +4,6 @@
 #include <glib.h>
 #include <sys/types.h>
 
-#include "replay/approach.h"
 #include "replay/helper.h"
 
 typedef struct {
@@ -15,7 +14,8 @@ typedef struct {
     /* What the last windows said about the real thread's speed. */
     double ns_per_effort;
     double untimed_share; /* of windows that filled their pause, and still had no odometers of their own */
-    SeenCode seen;
+    double lost_share;    /* of the times that the replay was run on to find the thread later */
+    Lookout lookout;
 } HelperLink;
 
 typedef struct {

@@ -7,7 +7,8 @@
 #include "replay/runner.h"
 
 enum {
-    MOST_SNAPSHOTS = 40,
+    MOST_SNAPSHOTS = 30,
+    LATER_SNAPSHOTS = 4,
     SNAPSHOT_STACK_WORDS = 32,
 };
 
@@ -33,3 +34,8 @@ typedef struct {
 /* Runs the frozen window again, which `explored` describes. The snapshots are in order of time. */
 Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start, const RunResult *explored,
                         const Snapshot *snapshots, size_t count);
+
+/* Runs on past the window's end, on pages as they are now, to find LATER_SNAPSHOTS that were taken well after
+ * the pause. The thread has written to those pages since, so this mostly works for loops whose course does
+ * not depend on what they write. Returns the thread's speed there in words per nanosecond, or 0. */
+double match_later(Runner *runner, Mirror *mirror, const ThreadState *start, const Snapshot *snapshots);

@@ -23,6 +23,8 @@ bool mirror_prepare(Mirror *mirror, bool *code_changed);
 /* Forgets all pages. From here to mirror_freeze(), missing ones are fetched. */
 void mirror_open(Mirror *mirror);
 void mirror_freeze(Mirror *mirror);
+/* Fetches missing pages again, although they are now newer than the rest. */
+void mirror_thaw(Mirror *mirror);
 /* Undoes all writes. */
 void mirror_rewind(Mirror *mirror);
 

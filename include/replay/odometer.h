@@ -9,20 +9,14 @@
 #include <glib.h>
 
 #include "base/registers.h"
+#include "replay/lookout.h"
 #include "replay/mirror.h"
 
 enum {
     MOST_ODOMETERS = 24,
     MOST_READINGS = 64,
     CHECKPOINTS = 8,
-    LOOP_BYTES = 48,
 };
-
-/* Whether two samples lie so close together that they are probably in one tight loop. */
-static inline bool is_same_loop(uint64_t ip, uint64_t other_ip)
-{
-    return MAX(ip, other_ip) - MIN(ip, other_ip) < LOOP_BYTES;
-}
 
 /* Its low 32 bits are what is read. */
 typedef struct {
@@ -62,8 +56,15 @@ typedef struct {
     uint32_t memory[MOST_ODOMETERS];
 } OdometerReading;
 
+typedef struct {
+    const Odometers *odometers;
+    bool in_memory; /* false: only those in registers count */
+    double disturbed_words_per_ns;
+} OdometerWatch;
+
 void odometers_read_memory(const Odometers *odometers, pid_t tid, OdometerReading *reading);
-/* What the odometers that still advanced steadily say, on the median; 0 if none did. `disturbed` is the speed
- * after the pause, from which a true one cannot be endlessly far. */
+/* `disturbed` is the speed after the pause, from which a true one cannot be endlessly far. */
+bool speed_is_plausible(double speed, double disturbed);
+/* What the odometers that still advanced steadily say, on the median; 0 if none did. */
 double odometers_words_per_ns(const Odometers *odometers, const OdometerReading *readings, size_t count,
                               double disturbed);

@@ -9,4 +9,4 @@ uint32_t stops_take_snapshots(Hold *hold, pid_t tid, uint64_t expected_ns,
                               Snapshot snapshots[MOST_SNAPSHOTS]);
 
 /* As watch_odometers(). */
-double stops_read_odometers(Tracee thread, OdometerWatch *plan);
+double stops_read_odometers(Tracee thread, const OdometerWatch *plan, unsigned *stops);

@@ -24,27 +24,15 @@ int watch_fd(const Watch *watch);
 typedef struct {
     unsigned samples; /* since the start */
     int cpu;          /* of the last */
-    /* The thread was taken off its CPU straight after the last sample and has not run since, so it is still
-     * in user mode. */
-    bool preempted;
-    uint64_t ip; /* of the last sample */
+    uint64_t ip, time_ns;
+    /* How long after the last sample the thread was taken off its CPU, if it has not run since; else 0. */
+    uint64_t preempted_after_ns;
 } WatchNews;
 
 WatchNews watch_read(Watch *watch);
 
 /* Those taken so far; each is a period of user-mode time after the one before, less `cost_ns`. */
-size_t watch_snapshots(Watch *watch, uint64_t cost_ns, Snapshot snapshots[MOST_SNAPSHOTS]);
-
-typedef struct {
-    const Odometers *odometers;
-    bool in_memory; /* false: only those in registers count */
-    uint64_t period_ns, cost_ns;
-    double disturbed_words_per_ns;
-    unsigned readings; /* that were taken */
-} OdometerWatch;
-
-/* Reads the odometers until they tell the thread's speed in words per nanosecond; 0 if they do not. */
-double watch_odometers(pid_t tid, OdometerWatch *plan);
+unsigned watch_snapshots(Watch *watch, uint64_t cost_ns, Snapshot *snapshots, unsigned most);
 
 /* How much of a thread's time one sample takes on this machine; 0 if perf_event_open is refused. */
 uint64_t watch_measure_cost(void);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 enum {
-    MOST_WAYS = 64,
     MOST_CPU_CACHES = 8,
 };
 #define MOST_BYTES (UINT64_C(2) << 30)
@@ -37,7 +36,7 @@ static uint64_t parse_size(const char *text)
 
 static bool make_shape(CacheShape *shape, uint64_t bytes, uint64_t ways)
 {
-    if (bytes == 0 || bytes > MOST_BYTES || ways == 0 || ways > MOST_WAYS ||
+    if (bytes == 0 || bytes > MOST_BYTES || ways == 0 || ways > CACHE_MOST_WAYS ||
         bytes % (ways * CACHE_LINE_BYTES))
         return false;
     *shape = (CacheShape){(uint32_t)bytes, (uint32_t)ways};
@@ -81,7 +80,7 @@ static bool apply_request(CacheGeometry *geometry, const char *request, GError *
                 error, ERROR_USAGE,
                 "--cache %s is no possible cache; give 1 to %d ways, and a size up to 2048M that "
                 "is a multiple of ways times %d bytes",
-                request, MOST_WAYS, CACHE_LINE_BYTES);
+                request, CACHE_MOST_WAYS, CACHE_LINE_BYTES);
         if (shape != &geometry->llc && shape->bytes > MOST_MODELLED_BYTES)
             return error_set(error, ERROR_USAGE, "--cache %s is too large to model; the limit is 64M",
                              request);

@@ -9,40 +9,24 @@
 
 enum {
     MOST_TRIES = 40,
-    TRIES_PER_LOOP = 4,
 };
 #define LOOKOUT_PERIOD_NS (700 * NS_PER_US)
 #define TRY_PERIOD_NS (200 * NS_PER_US)
 #define MOST_IDLE_NS (120 * NS_PER_MS)
 #define MOST_SEARCH_NS (30 * NS_PER_MS)
+/* From a sample to the switch that it causes, beyond what the sample itself takes. Longer, and the thread may
+ * have gone on into a system call. */
+#define MOST_SWITCH_DELAY_NS (12 * NS_PER_US)
 #define POLL_NS (10 * NS_PER_MS)
 
-static uint64_t bit_of(const SeenCode *seen, uint64_t ip)
-{
-    return ip / LOOP_BYTES % (sizeof seen->bits * 8 - 1);
-}
-
-void seen_code_add(SeenCode *seen, uint64_t ip, uint64_t previous_ip)
-{
-    if (is_same_loop(ip, previous_ip))
-        seen->bits[bit_of(seen, ip) / 8] |= (uint8_t)(1 << bit_of(seen, ip) % 8);
-}
-
-/* A short loop that streams through memory can cause much of a run's misses in little of its time, and
- * windows at random moments would mostly miss it. */
-static bool is_new_loop(const SeenCode *seen, uint64_t ip, uint64_t previous_ip)
-{
-    return is_same_loop(ip, previous_ip) && !(seen->bits[bit_of(seen, ip) / 8] & 1 << bit_of(seen, ip) % 8);
-}
-
-bool approach_wait(Approach *approach, uint64_t delay_ns, SeenCode *seen)
+bool approach_wait(Approach *approach, uint64_t delay_ns, Lookout *lookout)
 {
     if (!approach->watch) {
         const ThreadStatus status = thread_status(approach->tid);
         approach->cpu = status.cpu;
         return status.state == 'R';
     }
-    const uint64_t wanted = delay_ns / (seen ? LOOKOUT_PERIOD_NS : 4 * LOOKOUT_PERIOD_NS) + 1,
+    const uint64_t wanted = delay_ns / (lookout ? LOOKOUT_PERIOD_NS : 4 * LOOKOUT_PERIOD_NS) + 1,
                    period_ns = delay_ns / wanted;
     uint64_t transfers = thread_transfer_calls(approach->tid);
     if (!watch_start(approach->watch, period_ns, 0))
@@ -69,10 +53,8 @@ bool approach_wait(Approach *approach, uint64_t delay_ns, SeenCode *seen)
         const double rate =
             (double)(transfers - transfers_before) / (double)((news.samples - before.samples) * period_ns);
         approach->transfers_per_ns = before.samples ? (approach->transfers_per_ns + rate) / 2 : rate;
-        /* The loop may be over before the stop, so it gets a few tries; a window in it ends them. */
-        if (seen && is_new_loop(seen, news.ip, before.ip)) {
-            if (g_random_int() % TRIES_PER_LOOP == 0)
-                seen_code_add(seen, news.ip, before.ip);
+        if (lookout && lookout_see(lookout, news.ip, before.ip)) {
+            lookout_tried(lookout, news.ip);
             break;
         }
     }
@@ -91,7 +73,9 @@ bool approach_close_in(Approach *approach, Hold *hold)
          tries++) {
         const WatchNews news = watch_read(approach->watch);
         approach->samples = news.samples;
-        if (news.preempted && news.cpu == sched_getcpu())
+        if (news.preempted_after_ns > 0 &&
+            news.preempted_after_ns <= approach->sample_cost_ns + MOST_SWITCH_DELAY_NS &&
+            news.cpu == sched_getcpu())
             return true;
         if (news.cpu != approach->cpu)
             place_on(0, approach->cpu = news.cpu);

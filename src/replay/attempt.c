@@ -1,9 +1,11 @@
 #include "replay/attempt.h"
 
 #include "base/clock.h"
+#include "replay/approach.h"
 #include "replay/channel.h"
 #include "replay/pause.h"
 #include "replay/placement.h"
+#include "replay/speed.h"
 #include "replay/stops.h"
 #include "replay/threads.h"
 
@@ -11,15 +13,12 @@ enum {
     /* The snapshots are spaced so that about this many fall inside the window, and more are taken in case the
      * thread is slower than expected. */
     EXPECTED_SNAPSHOTS = 12,
-
     LEAST_SNAPSHOTS = 4,
     WINDOWS_TO_REMEMBER = 6,
     LEAST_CHAINED_TRANSFERS = 3,
 };
 #define LEAST_PERIOD_NS (20 * NS_PER_US)
 #define CHAIN_PERIOD_NS (200 * NS_PER_US)
-#define LEAST_READING_PERIOD_NS (400 * NS_PER_US)
-#define MOST_READING_PERIOD_NS (600 * NS_PER_US)
 /* Reads and writes that come this many times more or less often after a chain than before belong to other
  * work. */
 #define MOST_CHAIN_DRIFT 2.5
@@ -34,12 +33,17 @@ typedef struct {
     uint64_t period_ns;
     bool spare_cpu, chained;
     uint64_t transfers_at_release;
-
+    Speed speed;
     struct {
         uint64_t pause_ns, resumed_ns, undisturbed_ns;
     } times;
     HelperRequest finish;
 } Attempt;
+
+static Lookout *lookout_of(const AttemptPlan *plan)
+{
+    return plan->looks_for_loops ? &plan->helper->lookout : NULL;
+}
 
 static uint64_t least_period_ns(const AttemptPlan *plan)
 {
@@ -71,7 +75,6 @@ static void pause_thread(Hold *hold, void *data)
         place_off(plan->helper->pid, attempt->approach.cpu);
     else
         place_anywhere(plan->helper->pid);
-
     place_off(0, attempt->approach.cpu);
 
     attempt->pause =
@@ -117,35 +120,8 @@ static WindowOutcome await_snapshots(Attempt *attempt)
     const uint64_t transfers =
         attempt->chained ? thread_transfer_calls(plan->thread.tid) - attempt->transfers_at_release : 0;
     finish->snapshot_count =
-        (uint32_t)watch_snapshots(attempt->timer, plan->sample_cost_ns, finish->snapshots);
-
+        watch_snapshots(attempt->timer, plan->sample_cost_ns, finish->snapshots, MOST_SNAPSHOTS);
     return attempt->chained ? time_chain(attempt, transfers) : WINDOW_CONFIRMED;
-}
-
-static void time_undisturbed(Attempt *attempt, const Stretch *stretch)
-{
-    const AttemptPlan *plan = attempt->plan;
-    const Snapshot *snapshots = attempt->finish.finish.snapshots;
-    const double words = (double)(stretch->last.position - stretch->first.position);
-    const double ns = (double)(snapshots[stretch->last.snapshot].elapsed_ns -
-                               snapshots[stretch->first.snapshot].elapsed_ns);
-    if (stretch->odometers.count == 0)
-        return;
-    OdometerWatch watch = {
-        &stretch->odometers,
-        plan->runs_alone,
-        CLAMP(attempt->times.resumed_ns / 8, LEAST_READING_PERIOD_NS, MOST_READING_PERIOD_NS),
-        plan->sample_cost_ns,
-        words / ns,
-        0};
-    const double speed = plan->has_perf ? watch_odometers(plan->thread.tid, &watch)
-                                        : stops_read_odometers(plan->thread, &watch);
-    attempt->result.cost_ns += watch.readings * plan->sample_cost_ns;
-    if (speed > 0) {
-        attempt->times.undisturbed_ns = (uint64_t)(words / speed);
-        attempt->result.cost_ns +=
-            (uint64_t)MAX((double)attempt->times.resumed_ns - (double)stretch->last.position / speed, 0);
-    }
 }
 
 static bool is_sound(const Stretch *stretch, size_t snapshot_count)
@@ -156,39 +132,71 @@ static bool is_sound(const Stretch *stretch, size_t snapshot_count)
            stretch->first.position < stretch->last.position && stretch->odometers.count <= MOST_ODOMETERS;
 }
 
-static WindowOutcome time_stretch(Attempt *attempt)
+static WindowOutcome receive_counts(const Attempt *attempt, GByteArray *answer)
+{
+    HelperLink *helper = attempt->plan->helper;
+    helper->broken = !helper_receive(helper, answer) || !window_record_valid(answer->data, answer->len);
+    return helper->broken ? WINDOW_UNSUPPORTED : WINDOW_CONFIRMED;
+}
+
+static WindowOutcome receive_stretch(Attempt *attempt, Stretch *stretch)
 {
     HelperLink *helper = attempt->plan->helper;
     const Snapshot *snapshots = attempt->finish.finish.snapshots;
-    Stretch stretch;
-    helper->broken = !helper_receive_exactly(helper, &stretch, sizeof stretch) ||
-                     !is_sound(&stretch, attempt->finish.finish.snapshot_count);
+    helper->broken = !helper_receive_exactly(helper, stretch, sizeof *stretch) ||
+                     !is_sound(stretch, attempt->finish.finish.snapshot_count);
     if (helper->broken)
         return WINDOW_UNSUPPORTED;
-    if (stretch.outcome != WINDOW_CONFIRMED) {
+    if (stretch->outcome != WINDOW_CONFIRMED) {
         pause_learn_speed(&attempt->pause, 0);
-        return stretch.outcome;
+        return stretch->outcome;
     }
-    attempt->times.resumed_ns = snapshots[stretch.last.snapshot].elapsed_ns;
-    pause_learn_speed(&attempt->pause, (double)attempt->times.resumed_ns / (double)stretch.last.position);
-    for (size_t i = stretch.first.snapshot; i < stretch.last.snapshot; i++)
-        seen_code_add(&helper->seen, snapshots[i + 1].registers.value[REGISTER_IP],
-                      snapshots[i].registers.value[REGISTER_IP]);
-    time_undisturbed(attempt, &stretch);
+    attempt->times.resumed_ns = snapshots[stretch->last.snapshot].elapsed_ns;
+    pause_learn_speed(&attempt->pause, (double)attempt->times.resumed_ns / (double)stretch->last.position);
+    for (size_t i = stretch->first.snapshot; i < stretch->last.snapshot; i++)
+        lookout_served(&helper->lookout, snapshots[i + 1].registers.value[REGISTER_IP],
+                       snapshots[i].registers.value[REGISTER_IP]);
+    return WINDOW_CONFIRMED;
+}
+
+static WindowOutcome count_stretch(Attempt *attempt, GByteArray *answer)
+{
+    Speed *speed = &attempt->speed;
+    if (speed->has_perf)
+        follow_start(&speed->follow);
+    Stretch stretch;
+    WindowOutcome outcome = receive_stretch(attempt, &stretch);
+    if (outcome != WINDOW_CONFIRMED)
+        return outcome;
+    const Snapshot *snapshots = attempt->finish.finish.snapshots;
+    const double words = (double)(stretch.last.position - stretch.first.position);
+    speed->after_pause =
+        words / (double)(attempt->times.resumed_ns - snapshots[stretch.first.snapshot].elapsed_ns);
+    speed_read_odometers(speed, &stretch.odometers);
+    if ((outcome = receive_counts(attempt, answer)) != WINDOW_CONFIRMED)
+        return outcome;
+    speed_match_later(speed);
+    if (speed->words_per_ns > 0) {
+        attempt->times.undisturbed_ns = (uint64_t)(words / speed->words_per_ns);
+        attempt->result.cost_ns += (uint64_t)MAX(
+            (double)attempt->times.resumed_ns - (double)stretch.last.position / speed->words_per_ns, 0);
+    }
     return WINDOW_CONFIRMED;
 }
 
 static WindowOutcome ask_for_counts(Attempt *attempt, GByteArray *answer)
 {
-    HelperLink *helper = attempt->plan->helper;
+    const AttemptPlan *plan = attempt->plan;
     attempt->finish.kind = attempt->chained ? HELPER_FINISH_CHAIN : HELPER_FINISH;
-    attempt->finish.finish.most_picks = attempt->plan->most_picks;
-    helper_send(helper, &attempt->finish);
-    const WindowOutcome outcome = attempt->chained ? WINDOW_CONFIRMED : time_stretch(attempt);
-    if (outcome != WINDOW_CONFIRMED)
-        return outcome;
-    helper->broken = !helper_receive(helper, answer) || !window_record_valid(answer->data, answer->len);
-    return helper->broken ? WINDOW_UNSUPPORTED : WINDOW_CONFIRMED;
+    attempt->finish.finish.most_picks = plan->most_picks;
+    helper_send(plan->helper, &attempt->finish);
+    if (attempt->chained)
+        return receive_counts(attempt, answer);
+    attempt->speed = (Speed){plan->thread, plan->helper, plan->has_perf, plan->runs_alone,
+                             .follow = {plan->thread.tid, plan->sample_cost_ns, lookout_of(plan)}};
+    const WindowOutcome outcome = count_stretch(attempt, answer);
+    g_clear_pointer(&attempt->speed.follow.watch, watch_free);
+    return outcome;
 }
 
 GByteArray *attempt_failure(WindowOutcome outcome)
@@ -201,11 +209,11 @@ static bool approach_thread(Attempt *attempt)
 {
     const AttemptPlan *plan = attempt->plan;
     attempt->approach.tid = plan->thread.tid;
+    attempt->approach.sample_cost_ns = plan->sample_cost_ns;
     if (plan->has_perf && (!(attempt->approach.watch = watch_new(plan->thread.tid, WATCH_FOR_STOP)) ||
                            !(attempt->timer = watch_new(plan->thread.tid, WATCH_SNAPSHOTS))))
         return false;
-    return approach_wait(&attempt->approach, plan->delay_ns,
-                         plan->looks_for_loops ? &plan->helper->seen : NULL);
+    return approach_wait(&attempt->approach, plan->delay_ns, lookout_of(plan));
 }
 
 AttemptResult attempt_window(const AttemptPlan *plan)
@@ -241,8 +249,8 @@ AttemptResult attempt_window(const AttemptPlan *plan)
             window->pause_ns > plan->most_pause_ns / 2 && (attempt->chained || !window->undisturbed_ns);
         plan->helper->untimed_share += (untimed - plan->helper->untimed_share) / WINDOWS_TO_REMEMBER;
     }
-    attempt->result.cost_ns +=
-        window->pause_ns +
-        (attempt->approach.samples + attempt->finish.finish.snapshot_count) * plan->sample_cost_ns;
+    const uint64_t samples = attempt->approach.samples + attempt->finish.finish.snapshot_count +
+                             attempt->speed.follow.taken + attempt->speed.stops;
+    attempt->result.cost_ns += window->pause_ns + samples * plan->sample_cost_ns;
     return attempt->result;
 }

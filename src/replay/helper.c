@@ -185,6 +185,13 @@ static bool finish(Helper *helper, const HelperRequest *request)
                        request->finish.most_picks);
 }
 
+static bool send_later_speed(Helper *helper, const HelperRequest *request)
+{
+    const double speed =
+        match_later(helper->runner, helper->mirror, &helper->start, request->finish.snapshots);
+    return channel_send(helper->socket, &speed, sizeof speed, NULL, 0);
+}
+
 static bool serve(Helper *helper, const HelperRequest *request)
 {
     switch (request->kind) {
@@ -199,6 +206,8 @@ static bool serve(Helper *helper, const HelperRequest *request)
         return true;
     case HELPER_FINISH:
         return finish(helper, request);
+    case HELPER_MATCH_LATER:
+        return send_later_speed(helper, request);
     default:
         simulate_chain(helper);
         return send_counts(helper, request->finish.chain_ns, request->finish.snapshots,

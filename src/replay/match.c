@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "base/clock.h"
+
 enum {
     /* Each meeting leaves translated code, which is slow. A state that recurs this often tells nothing. */
     MOST_MEETINGS = 2000,
@@ -12,6 +14,7 @@ enum {
     LEAST_PHASE_SNAPSHOTS = 5,
     WARMING_PART = 2,
 };
+#define MOST_LATER_NS (40 * NS_PER_MS)
 
 typedef struct {
     size_t snapshot;
@@ -161,4 +164,29 @@ Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start
         first++;
     stretch.first = moments[first];
     return stretch;
+}
+
+static bool seeks_last_probe(void *listener, G_GNUC_UNUSED const uint64_t *words, G_GNUC_UNUSED size_t count)
+{
+    const Matcher *matcher = listener;
+    return matcher->searches[matcher->count - 1].least_difference == NO_MATCH;
+}
+
+double match_later(Runner *runner, Mirror *mirror, const ThreadState *start, const Snapshot *snapshots)
+{
+    Matcher matcher = {.mirror = mirror, .snapshots = snapshots};
+    choose_probes(&matcher, LATER_SNAPSHOTS, true);
+    mirror_rewind(mirror);
+    mirror_thaw(mirror);
+    runner_run(runner, start,
+               &(RunPlan){seeks_last_probe, meet, &matcher, matcher.probes, matcher.count,
+                          .deadline_ns = clock_now_ns() + MOST_LATER_NS});
+    Moment moments[MOST_PROBES];
+    size_t tied = 0;
+    const size_t met = list_moments(&matcher, moments, &tied);
+    if (met < 2 || tied > 0)
+        return 0;
+    const Moment *first = &moments[met > 2], *last = &moments[met - 1];
+    return (double)(last->position - first->position) /
+           (double)(snapshots[last->snapshot].elapsed_ns - snapshots[first->snapshot].elapsed_ns);
 }

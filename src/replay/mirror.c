@@ -177,6 +177,11 @@ void mirror_freeze(Mirror *mirror)
     mirror->frozen = true;
 }
 
+void mirror_thaw(Mirror *mirror)
+{
+    mirror->frozen = false;
+}
+
 void mirror_visit_written(const Mirror *mirror,
                           void (*visit)(void *visitor, uint64_t address, const uint8_t *original,
                                         const uint8_t *copy),

@@ -1,7 +1,6 @@
 #include "replay/odometer.h"
 
 #include <math.h>
-
 #include <sys/uio.h>
 
 #include "base/statistics.h"
@@ -17,8 +16,8 @@ enum {
 #define MOST_STEP_RATIO 3.0
 #define LEAST_STEADY_SHARE 0.7
 #define MOST_UNEVENNESS 0.35
-/* A miss to memory takes no more than this many times as long as a hit in the last-level cache. */
-#define MOST_DISTURBANCE 16.0
+/* A miss to memory takes no more than this many times as long as a hit in L2. */
+#define MOST_DISTURBANCE 40.0
 /* What the helper has just fetched comes sooner, but still needs its page looked up. */
 #define MOST_ADVANTAGE 2.5
 
@@ -186,6 +185,11 @@ static bool read_value(const Odometers *odometers, size_t which, const OdometerR
            sp <= odometers->highest_sp;
 }
 
+bool speed_is_plausible(double speed, double disturbed)
+{
+    return speed >= disturbed / MOST_ADVANTAGE && speed <= disturbed * MOST_DISTURBANCE;
+}
+
 double odometers_words_per_ns(const Odometers *odometers, const OdometerReading *readings, size_t count,
                               double disturbed)
 {
@@ -195,7 +199,6 @@ double odometers_words_per_ns(const Odometers *odometers, const OdometerReading 
         Step steps[MOST_READINGS];
         size_t step_count = 0, possible_steps = 0;
         for (size_t i = 1; i < count; i++) {
-
             uint64_t before, after;
             if (!read_value(odometers, which, &readings[i - 1], &before) ||
                 !read_value(odometers, which, &readings[i], &after))
@@ -212,7 +215,7 @@ double odometers_words_per_ns(const Odometers *odometers, const OdometerReading 
              (double)step_count < LEAST_STEADY_SHARE * (double)possible_steps))
             continue;
         const double speed = trend.slope / odometers->list[which].per_word;
-        if (speed >= disturbed / MOST_ADVANTAGE && speed <= disturbed * MOST_DISTURBANCE)
+        if (speed_is_plausible(speed, disturbed))
             speeds[speed_count++] = speed;
     }
     return speed_count > 0 ? statistics_median(speeds, speed_count) : 0;

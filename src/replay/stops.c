@@ -8,6 +8,7 @@ enum {
     READING_STOPS = 16,
 };
 #define LEAST_PERIOD_NS (60 * NS_PER_US)
+#define READING_PERIOD_NS (500 * NS_PER_US)
 #define MOST_STOP_COST_NS (30 * NS_PER_US)
 
 typedef struct {
@@ -51,30 +52,32 @@ uint32_t stops_take_snapshots(Hold *hold, pid_t tid, uint64_t expected_ns, Snaps
 
 typedef struct {
     pid_t tid;
-    OdometerWatch *plan;
+    const OdometerWatch *plan;
+    unsigned count;
     OdometerReading readings[READING_STOPS];
 } Reader;
 
 static void take_readings(Hold *hold, void *data)
 {
     Reader *reader = data;
-    OdometerWatch *plan = reader->plan;
+    const OdometerWatch *plan = reader->plan;
     Stepper stepper;
     if (!hold_guard_siblings(hold) || thread_status(reader->tid).state != 'R' ||
         hold_stop(hold) != WINDOW_CONFIRMED || !start_stepping(&stepper, hold, reader->tid))
         return;
-    for (; plan->readings < READING_STOPS && step(&stepper, plan->period_ns); plan->readings++) {
-        OdometerReading *reading = &reader->readings[plan->readings];
+    for (; reader->count < READING_STOPS && step(&stepper, READING_PERIOD_NS); reader->count++) {
+        OdometerReading *reading = &reader->readings[reader->count];
         *reading = (OdometerReading){.elapsed_ns = stepper.elapsed_ns, .registers = stepper.registers};
         if (plan->in_memory)
             odometers_read_memory(plan->odometers, reader->tid, reading);
     }
 }
 
-double stops_read_odometers(Tracee thread, OdometerWatch *plan)
+double stops_read_odometers(Tracee thread, const OdometerWatch *plan, unsigned *stops)
 {
     Reader reader = {.tid = thread.tid, .plan = plan};
     hold_run(thread, true, take_readings, &reader);
-    return odometers_words_per_ns(plan->odometers, reader.readings, plan->readings,
+    *stops += reader.count;
+    return odometers_words_per_ns(plan->odometers, reader.readings, reader.count,
                                   plan->disturbed_words_per_ns);
 }

@@ -6,24 +6,20 @@
 
 #include "base/clock.h"
 #include "base/statistics.h"
-#include "replay/channel.h"
 #include "sample/decode.h"
 #include "sample/ring.h"
 
 enum {
     RING_BYTES = 64 << 10,
     COST_SAMPLES = 31,
-    READINGS_PER_LOOK = 32,
 };
 #define COST_PERIOD_NS (100 * NS_PER_US)
-/* From a sample to the switch that it causes. Longer, and the thread may have gone on into a system call. */
-#define MOST_SWITCH_DELAY_NS (20 * NS_PER_US)
 
 struct Watch {
     struct perf_event_attr attr;
     int fd;
     Ring ring;
-    uint64_t period_ns, newest_sample_ns;
+    uint64_t period_ns;
     bool sample_was_last;
     WatchNews news;
     Snapshot snapshots[MOST_READINGS];
@@ -61,7 +57,6 @@ Watch *watch_new(pid_t tid, WatchPurpose purpose)
         .sample_id_all = true,
         .use_clockid = true,
         .clockid = CLOCK_MONOTONIC,
-
         .wakeup_events = purpose == WATCH_SNAPSHOTS ? MOST_SNAPSHOTS : 1,
     };
     watch->fd = (int)syscall(SYS_perf_event_open, &watch->attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
@@ -110,16 +105,15 @@ static void take_record(void *visitor, const struct perf_event_header *header)
     Watch *watch = visitor;
     const SampleHead *sample = (const SampleHead *)header;
     const unsigned preempting = PERF_RECORD_MISC_SWITCH_OUT | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
-    watch->news.preempted =
-        header->type == PERF_RECORD_SWITCH && (header->misc & preempting) == preempting &&
-        watch->sample_was_last &&
-        ((const Switch *)header)->time_ns - watch->newest_sample_ns <= MOST_SWITCH_DELAY_NS;
+    const bool preempted = header->type == PERF_RECORD_SWITCH && (header->misc & preempting) == preempting &&
+                           watch->sample_was_last;
+    watch->news.preempted_after_ns = preempted ? ((const Switch *)header)->time_ns - watch->news.time_ns : 0;
     watch->sample_was_last = header->type == PERF_RECORD_SAMPLE;
     if (header->type != PERF_RECORD_SAMPLE)
         return;
     if (watch->attr.sample_regs_user)
         keep_snapshot(watch, header);
-    watch->newest_sample_ns = sample->time_ns;
+    watch->news.time_ns = sample->time_ns;
     watch->news.cpu = (int)sample->cpu;
     watch->news.ip = sample->ip;
     watch->news.samples++;
@@ -131,44 +125,14 @@ WatchNews watch_read(Watch *watch)
     return watch->news;
 }
 
-size_t watch_snapshots(Watch *watch, uint64_t cost_ns, Snapshot snapshots[MOST_SNAPSHOTS])
+unsigned watch_snapshots(Watch *watch, uint64_t cost_ns, Snapshot *snapshots, unsigned most)
 {
-    const size_t count = MIN(watch_read(watch).samples, MOST_SNAPSHOTS);
-    for (size_t i = 0; i < count; i++) {
+    const unsigned count = MIN(watch_read(watch).samples, most);
+    for (unsigned i = 0; i < count; i++) {
         snapshots[i] = watch->snapshots[i];
         snapshots[i].elapsed_ns = (i + 1) * (watch->period_ns - cost_ns);
     }
     return count;
-}
-
-double watch_odometers(pid_t tid, OdometerWatch *plan)
-{
-    g_autoptr(Watch) watch = watch_new(tid, WATCH_READINGS);
-    if (!watch || !watch_start(watch, plan->period_ns, MOST_READINGS))
-        return 0;
-    const uint64_t deadline_ns = clock_now_ns() + 3 * MOST_READINGS * plan->period_ns;
-    OdometerReading readings[MOST_READINGS];
-    double speed = 0;
-    while (speed == 0 && plan->readings < MOST_READINGS && channel_wait(watch->fd, deadline_ns)) {
-        OdometerReading latest = {0};
-        if (plan->in_memory)
-            odometers_read_memory(plan->odometers, tid, &latest);
-        const unsigned samples = MIN(watch_read(watch).samples, MOST_READINGS);
-        if (samples == plan->readings)
-            break;
-        /* Memory that was read late belongs to no sample. */
-        latest.has_memory =
-            latest.has_memory && clock_now_ns() - watch->newest_sample_ns < plan->period_ns / 3;
-        for (unsigned i = plan->readings; i < samples; i++) {
-            readings[i] = i + 1 == samples ? latest : (OdometerReading){0};
-            readings[i].elapsed_ns = (i + 1) * (plan->period_ns - plan->cost_ns);
-            readings[i].registers = watch->snapshots[i].registers;
-        }
-        if (samples / READINGS_PER_LOOK > plan->readings / READINGS_PER_LOOK)
-            speed = odometers_words_per_ns(plan->odometers, readings, samples, plan->disturbed_words_per_ns);
-        plan->readings = samples;
-    }
-    return speed;
 }
 
 /* A loop that reads the clock sees each sample as a gap. */

@@ -20,14 +20,15 @@ EVENTS = {"instructions": ["Ir"], "l1d-miss": ["D1mr", "D1mw"], "l2-miss": ["DLm
 NEGLIGIBLE_PER_INSTRUCTION = 0.1 / 1000
 NAMELESS = "(nameless)"
 
-# Cachegrind counts each iteration of a rep instruction, so the C library is told not to use them.
-TUNABLES = "x86_rep_movsb_threshold", "x86_rep_stosb_threshold", "x86_non_temporal_threshold"
+# Cachegrind counts each iteration of a rep instruction, and hides AVX-512, so the C library is told to use neither.
+THRESHOLDS = "x86_rep_movsb_threshold", "x86_rep_stosb_threshold", "x86_non_temporal_threshold"
+TUNABLES = *(f"{name}=0x7fffffff" for name in THRESHOLDS), "hwcaps=-AVX512F,-AVX512VL,-AVX512BW"
 ENVIRONMENT = dict(
     os.environ,
     LC_ALL="C",
     PYTHONHASHSEED="1",
     PERL_HASH_SEED="1",
-    GLIBC_TUNABLES=":".join(f"glibc.cpu.{name}=0x7fffffff" for name in TUNABLES),
+    GLIBC_TUNABLES=":".join(f"glibc.cpu.{setting}" for setting in TUNABLES),
 )
 QUIETLY = dict(stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=ENVIRONMENT)
 

@@ -49,6 +49,20 @@ while (<$text>) { $count{$1}++ while /(\\w+)/g; }
 print scalar(keys %count), "\\n";
 """
 
+AWK = "{ for (i = 2; i <= NF; i++) pairs[$(i - 1) $i]++ } END { for (pair in pairs) n += pairs[pair] > 1; print n }"
+
+JQ = '[inputs | split(" ") | {first: .[0], words: .}] | group_by(.first) | map(.[].words | length) | add'
+
+LUA = """
+local function tree(depth) return depth == 0 and {} or {tree(depth - 1), tree(depth - 1)} end
+local function size(node) return node[1] and 1 + size(node[1]) + size(node[2]) or 1 end
+local kept, total = tree(17), 0
+for depth = 6, 16, 2 do
+  for _ = 1, 1 << (20 - depth) do total = total + size(tree(depth)) end
+end
+print(total + size(kept))
+"""
+
 # The server is what is measured, so the client starts apart from it.
 REDIS_CLIENT = """
 until redis-cli -p $0 ping; do sleep 0.05; done
@@ -80,26 +94,30 @@ def programs(build, redis_port):
     workloads = str(Path(build) / "tests/programs/workloads")
     cc1plus = subprocess.check_output(["g++", "-print-prog-name=cc1plus"], text=True).strip()
     own = [
-        ("chase in L2", "chase 192 750"),
-        ("chase 4 MiB", "chase 4096 120"),
+        ("chase in L2", "chase 192 1000"),
+        ("chase 4 MiB", "chase 4096 240"),
         ("chase 256 MiB", "chase 262144 18"),
-        ("matrix 1008", "matrix 1008 2400"),
-        ("matrix 1024", "matrix 1024 500"),
-        ("AVX2", "vectors 4096 20000"),
+        ("matrix 1008", "matrix 1008 4400"),
+        ("matrix 1024", "matrix 1024 800"),
+        ("AVX2", "vectors 4096 26000"),
         ("memcpy", "copies 8192 16000"),
-        ("phases", "phases 8192 330"),
+        ("phases", "phases 8192 200"),
         ("bursts", "bursts 8192 32"),
         ("4 threads", "threads 8192 800"),
     ]
     real = [
         ("xz", ["xz", "-6", "-T1", "-c", "small.txt"]),
         ("zstd", ["zstd", "-12", "--single-thread", "--no-asyncio", "-c", "large.txt"]),
-        ("gzip", ["gzip", "-9", "-c", "large.txt"]),
-        ("sort", ["sort", "--parallel=1", "-k2", "large.txt", "large.txt"]),
+        ("gzip", ["gzip", "-9", "-c", "large.txt", "large.txt"]),
+        ("sort", ["sort", "--parallel=1", "-k2", "large.txt", "large.txt", "large.txt"]),
         ("python3", [sys.executable, "-c", PYTHON]),
         ("perl", ["perl", "-e", PERL]),
         ("sqlite3", ["sqlite3", ":memory:", ".read join.sql"]),
         ("cc1plus", [cc1plus, "-fpreprocessed", "-quiet", "-O2", "regex.ii", "-o", "/dev/null"]),
+        ("bzip2", ["bzip2", "-c", "large.txt"]),
+        ("gawk", ["gawk", AWK, "small.txt", "small.txt"]),
+        ("jq", ["jq", "-Rn", JQ, "small.txt", "small.txt", "small.txt"]),
+        ("lua", ["lua5.4", "-e", LUA]),
     ]
     redis = [shutil.which("redis-server"), "--port", str(redis_port), "--bind", "127.0.0.1", "--save", "", "--hz", "1"]
     return (

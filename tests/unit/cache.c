@@ -46,7 +46,7 @@ static uint64_t random_line(GRand *random, uint64_t previous, uint32_t l2_lines)
     case 1:
         return 1 + g_rand_int(random) % (2 * l2_lines);
     case 2:
-        return 1 + g_rand_int(random) % 24 * CACHE_SHORTCUTS;
+        return 1 + g_rand_int(random) % 24 * CACHE_HINTS;
     default:
         return 1 + g_rand_int(random) % (l2_lines / 8);
     }
