@@ -20,7 +20,6 @@ typedef enum {
     PICK_L1D_MISS = LEVEL_L1D,
     PICK_L2_MISS = LEVEL_L2,
     PICK_INSTRUCTION,
-    PICK_TIME, /* where a sample found the real thread; its call is not known */
     PICK_KIND_COUNT,
 } PickKind;
 

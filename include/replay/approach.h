@@ -1,8 +1,9 @@
-/* Choosing the moment of a stop: a random one in the thread's own time, or a loop that is owed a
+/* Choosing the moment of a stop: a random one in the thread's own time, or in code that is owed a
  * window; and then the next instant at which the thread is surely in user mode. */
 #pragma once
 
 #include "replay/hold.h"
+#include "replay/lookout.h"
 #include "replay/watch.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     uint64_t sample_cost_ns;
     int cpu; /* the thread's */
     unsigned samples;
+    bool aimed;              /* the lookout chose the moment */
     double transfers_per_ns; /* its reads and writes, in the last of its user-mode time before the moment */
 } Approach;
 

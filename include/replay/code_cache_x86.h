@@ -22,6 +22,8 @@ void code_cache_deinit(CodeCache *cache);
 
 /* Before a window. It forgets everything if asked to, or if little room is left. */
 void code_cache_prepare(CodeCache *cache, bool forget);
+/* Outside a pause. */
+void code_cache_make_room(CodeCache *cache);
 
 /* The code to run for an address; NULL if it cannot be read or there is no room. */
 const uint8_t *code_cache_find(CodeCache *cache, uint64_t address);

@@ -1,6 +1,7 @@
 /* Following a thread for a while after its window, to learn how fast it runs when it is not disturbed. */
 #pragma once
 
+#include "replay/lookout.h"
 #include "replay/watch.h"
 
 typedef struct {

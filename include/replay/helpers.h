@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "replay/helper.h"
+#include "replay/lookout.h"
 
 typedef struct {
     pid_t target, pid;
@@ -13,7 +14,8 @@ typedef struct {
     bool broken;
     /* What the last windows said about the real thread's speed. */
     double ns_per_effort;
-    double untimed_share; /* of windows that filled their pause, and still had no odometers of their own */
+    double ns_per_word;   /* undisturbed; 0 until a window has been timed */
+    double chained_share; /* of windows */
     double lost_share;    /* of the times that the replay was run on to find the thread later */
     Lookout lookout;
 } HelperLink;

@@ -7,8 +7,10 @@
 #include "replay/runner.h"
 
 enum {
+    /* Enough to warm the caches and count in; the time to simulate more is better spent on another window. */
+    MOST_WINDOW_WORDS = 2 << 20,
     MOST_SNAPSHOTS = 30,
-    LATER_SNAPSHOTS = 4,
+    LATER_SNAPSHOTS = 3,
     SNAPSHOT_STACK_WORDS = 32,
 };
 
@@ -31,11 +33,13 @@ typedef struct {
     Odometers odometers;
 } Stretch;
 
-/* Runs the frozen window again, which `explored` describes. The snapshots are in order of time. */
+/* Runs the frozen window again, which `explored` describes. The snapshots are in order of time.
+ * If the pause ended first, the run goes on, on pages as they are now. The thread has written to those since,
+ * so that gets furthest in loops whose course does not depend on what they write; the snapshots tell how far.
+ */
 Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start, const RunResult *explored,
                         const Snapshot *snapshots, size_t count);
 
-/* Runs on past the window's end, on pages as they are now, to find LATER_SNAPSHOTS that were taken well after
- * the pause. The thread has written to those pages since, so this mostly works for loops whose course does
- * not depend on what they write. Returns the thread's speed there in words per nanosecond, or 0. */
+/* Runs on much further, to find LATER_SNAPSHOTS that were taken well after the pause. Returns the thread's
+ * speed there in words per nanosecond, or 0. */
 double match_later(Runner *runner, Mirror *mirror, const ThreadState *start, const Snapshot *snapshots);

@@ -9,13 +9,13 @@
 #include <glib.h>
 
 #include "base/registers.h"
-#include "replay/lookout.h"
 #include "replay/mirror.h"
 
 enum {
     MOST_ODOMETERS = 24,
     MOST_READINGS = 64,
     CHECKPOINTS = 8,
+    LOOP_BYTES = 48,
 };
 
 /* Its low 32 bits are what is read. */

@@ -13,6 +13,7 @@ typedef struct {
     bool answer_due;            /* from the helper, although the pause is over */
     Exploration last;           /* stretch */
     uint64_t chained_transfers; /* the reads and writes that end the chain's counted links */
+    uint64_t chained_words;
 } Pause;
 
 /* WINDOW_CONFIRMED if the last stretch is ready to be timed. */

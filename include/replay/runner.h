@@ -99,6 +99,8 @@ void runner_free(Runner *runner);
 
 /* Between windows: has generated code checked again, or with `forget` drops all translations. */
 void runner_prepare(Runner *runner, bool forget);
+/* Before a pause: gets memory ready for new translations. */
+void runner_make_room(Runner *runner);
 
 RunResult runner_run(Runner *runner, const ThreadState *start, const RunPlan *plan);
 

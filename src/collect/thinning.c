@@ -100,7 +100,7 @@ static uint32_t thin_picks(GRand *random, const WindowRecord *window, uint32_t o
         const uint32_t kind = window->picks[first].kind;
         while (end < window->pick_count && window->picks[end].kind == kind)
             end++;
-        const uint32_t step = kind == PICK_TIME ? 1 : CLAMP((end - first) / LEAST_PICKS, 1, one_in);
+        const uint32_t step = CLAMP((end - first) / LEAST_PICKS, 1, one_in);
         for (uint32_t at = first; at < end; at += step)
             kept[count++] = merge_picks(random, &window->picks[at], MIN(step, end - at));
     }

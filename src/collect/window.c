@@ -111,7 +111,6 @@ static void collect_picks(Collector *collector, const Record *record, WindowId w
 {
     Profile *profile = collector_config(collector)->profile;
     const ModelledEvents events = modelled_events_find(profile);
-    const EventId time = profile_event_named(profile, EVENT_TIME, SOURCE_MEASURED);
     g_autofree StackId *callers = resolve_calls(collector, record);
     RowSet counts, conflicts;
     row_set_init(&counts, sizeof(PendingCount), offsetof(PendingCount, value));
@@ -119,16 +118,15 @@ static void collect_picks(Collector *collector, const Record *record, WindowId w
 
     for (uint32_t i = 0; i < record->window->pick_count; i++) {
         const WindowPick *pick = &record->window->picks[i];
-        const Stack innermost = {pick->kind == PICK_TIME ? 0 : callers[pick->call],
-                                 collector_locate(collector, record, pick->ip)};
+        const Stack innermost = {callers[pick->call], collector_locate(collector, record, pick->ip)};
         const StackId stack = profile_put_stack(profile, &innermost);
         const PendingCount place = {
             .stack = collector_config(collector)->stacks
                          ? stack
                          : profile_put_stack(profile, &(Stack){0, innermost.location}),
             .context = collector_context_under(collector, record, pick->data_address, stack)};
-        if (pick->kind == PICK_TIME || pick->kind == PICK_INSTRUCTION) {
-            count(&counts, place, pick->kind == PICK_TIME ? time : events.instructions, pick->weight);
+        if (pick->kind == PICK_INSTRUCTION) {
+            count(&counts, place, events.instructions, pick->weight);
             continue;
         }
         count_miss(&counts, place, &events.levels[pick->kind], pick);

@@ -5,6 +5,9 @@
 
 /* The part of the unsure accesses that may have been judged wrongly on balance. */
 #define UNSURE_DOUBT 0.25
+/* A window that stands for far less time than its neighbour ran rare work, and says little about the other's.
+ */
+#define MOST_ALIKE_RATIO 3.0
 
 typedef struct {
     double total, unsure;
@@ -36,9 +39,12 @@ static Spread *find_spreads(const WeightedWindow *windows, uint32_t count)
             spreads[first].own = pow(windows[first].weight / 2, 2);
         for (uint32_t i = first + 1; i < end; i++) {
             const WeightedWindow *now = &windows[i], *before = &windows[i - 1];
+            const double lesser = fmin(now->stands_for_ns, before->stands_for_ns),
+                         greater =
+                             fmin(fmax(now->stands_for_ns, before->stands_for_ns), MOST_ALIKE_RATIO * lesser);
             /* The last factor widens the interval for few windows, as Student's t does. */
-            const double scale = (pow(now->stands_for_ns, 2) + pow(before->stands_for_ns, 2)) / 4 * size /
-                                 (size - 1) * (1 + 3 / (size - 1));
+            const double scale =
+                (lesser * lesser + greater * greater) / 4 * size / (size - 1) * (1 + 3 / (size - 1));
             const double now_rate = now->weight / now->stands_for_ns;
             const double before_rate = before->weight / before->stands_for_ns;
             spreads[i].own += scale * now_rate * now_rate;

@@ -1,19 +1,22 @@
-/* A window stands for the user-mode time of its program that lies nearer to it than to any other. The time
- * profile knows each function's share far better than the windows do, so these first weights are then
- * adjusted until the windows agree with it. */
+/* Which windows a run has, what each of them ran, and which of the sampled time they cover. */
 #include "query/weights.h"
 
+#include "profile/modelled.h"
+#include "query/allotment.h"
 #include "query/window_timing.h"
 
 enum {
-    ADJUSTMENT_ROUNDS = 20,
+    LEAST_OWN_WINDOWS = 2
 };
-/* A function has its share enforced from this many windows' worth of time, or from this share of one window.
- * Smaller ones are met too seldom to tell anything, and are pooled. */
+/* A function that no window ran is taken to be like its surroundings, unless it has this many windows' worth
+ * of time. */
 #define MAJOR_WINDOWS 2.0
-#define MARKED_SHARE 0.35
 /* Windows that one function has this much of are alike enough to be compared with each other. */
-#define PURE_SHARE 0.75
+#define PURE_SHARE 0.6
+/* Rough costs in cycles. They only tell which functions a window spent its time in, not how much time. */
+#define INSTRUCTION_COST 0.4
+#define L1D_MISS_COST 3.0
+#define L2_MISS_COST 25.0
 
 /* The processes of one name in one run. */
 typedef struct {
@@ -29,21 +32,15 @@ typedef struct {
 typedef struct {
     uint32_t program;
     FunctionId function;
-    bool replayed, marks_a_window;
-    double sampled_ns; /* all its time */
-    double covered_ns;
-    double windows_ns; /* the time that the present weights give it */
+    ThreadId thread; /* 0 for all; one with windows of its own also has strata of its own */
+    bool replayed;
+    uint32_t whole;       /* the stratum of all threads */
+    uint32_t latest_part; /* one more than its position */
+    double sampled_ns;
 } Stratum;
-
-/* A stratum's share of one window's time. */
-typedef struct {
-    uint32_t stratum;
-    double share;
-} Part;
 
 typedef struct {
     uint32_t program, time_ms, outcome;
-    uint32_t first_part, end_part;
     uint32_t stand_in; /* the nearest confirmed attempt */
     WeightedWindow weighted;
 } Attempt;
@@ -54,7 +51,7 @@ struct Weights {
     RowSet programs, strata;
     GArray *attempts; /* by program, then time */
     GArray *parts;
-    uint32_t *program_of_thread;
+    uint32_t *program_of_thread, *windows_of_thread;
     FunctionId *function_of_stack;
     uint32_t thread_end, stack_end;
 };
@@ -97,6 +94,20 @@ static Stratum stratum_key(const Weights *weights, uint32_t program, StackId sta
     return (Stratum){.program = program, .function = weights->function_of_stack[stack]};
 }
 
+/* Threads that run one function on different data may differ widely. */
+static uint32_t add_stratum(Weights *weights, ThreadId thread, StackId stack)
+{
+    Stratum key = stratum_key(weights, weights->program_of_thread[thread], stack);
+    key.thread = weights->windows_of_thread[thread] >= LEAST_OWN_WINDOWS ? thread : 0;
+    const uint32_t id = row_set_add(&weights->strata, &key);
+    if (!stratum_at(weights, id)->whole) {
+        key.thread = 0;
+        const uint32_t whole = row_set_add(&weights->strata, &key);
+        stratum_at(weights, id)->whole = whole;
+    }
+    return id;
+}
+
 /* In two passes, since following each stack to its function would wait for memory three times over. */
 static void find_functions(Weights *weights, const Profile *profile)
 {
@@ -112,6 +123,7 @@ static void find_functions(Weights *weights, const Profile *profile)
 static void find_programs(Weights *weights, const Profile *profile)
 {
     weights->thread_end = profile_end(profile, TABLE_THREADS);
+    weights->windows_of_thread = g_new0(uint32_t, weights->thread_end);
     weights->program_of_thread = g_new0(uint32_t, weights->thread_end);
     for (ThreadId id = 1; id < weights->thread_end; id++) {
         const Thread *thread = profile_thread(profile, id);
@@ -122,37 +134,37 @@ static void find_programs(Weights *weights, const Profile *profile)
         program_at(weights, program)->rest = row_set_add(&weights->strata, &(Stratum){.program = program});
 }
 
-/* Notes which functions a window ran, and how its time divides among them. */
-static void read_counts(Weights *weights, const Profile *profile, Attempt *attempt)
+static double cost_of(const ModelledEvents *events, EventId event)
 {
-    double ns = 0;
-    attempt->first_part = weights->parts->len;
+    return event == events->instructions             ? INSTRUCTION_COST
+           : event == events->levels[LEVEL_L1D].miss ? L1D_MISS_COST
+           : event == events->levels[LEVEL_L2].miss  ? L2_MISS_COST
+                                                     : 0;
+}
+
+/* Notes which functions a window ran, and how its time divides among them. */
+static void read_counts(Weights *weights, const Profile *profile, const ModelledEvents *events,
+                        uint32_t position)
+{
+    Attempt *attempt = attempt_at(weights, position);
+    const uint32_t first_part = weights->parts->len;
+    double all_cost = 0;
     for (uint32_t row = attempt->weighted.first_count; row < attempt->weighted.end_count; row++) {
         const WindowCount *count = profile_window_count(profile, row);
-        if (profile_event(profile, count->event)->detail)
+        const double cost = cost_of(events, count->event) * (double)count->value;
+        if (cost == 0)
             continue;
-        const Stratum key = stratum_key(weights, attempt->program, count->stack);
-        const uint32_t stratum = row_set_add(&weights->strata, &key);
-        stratum_at(weights, stratum)->replayed = true;
-        if (count->event != weights->time || count->value == 0)
-            continue;
-        uint32_t part = attempt->first_part;
-        while (part < weights->parts->len && part_at(weights, part)->stratum != stratum)
-            part++;
-        if (part == weights->parts->len)
-            g_array_append_vals(weights->parts, &(Part){.stratum = stratum}, 1);
-        part_at(weights, part)->share += (double)count->value;
-        ns += (double)count->value;
+        const uint32_t id = add_stratum(weights, attempt->weighted.thread, count->stack);
+        Stratum *stratum = stratum_at(weights, id);
+        stratum_at(weights, stratum->whole)->replayed = true;
+        if (stratum->latest_part <= first_part)
+            stratum->latest_part = g_array_append_vals(weights->parts, &(Part){position, id, 0}, 1)->len;
+        part_at(weights, stratum->latest_part - 1)->share += cost;
+        all_cost += cost;
     }
-    if (ns == 0) {
-        ns = 1;
-        g_array_append_vals(weights->parts, &(Part){program_at(weights, attempt->program)->rest, ns}, 1);
-    }
-    attempt->end_part = weights->parts->len;
-    for (uint32_t i = attempt->first_part; i < attempt->end_part; i++) {
+    for (uint32_t i = first_part; i < weights->parts->len; i++) {
         Part *part = part_at(weights, i);
-        part->share /= ns;
-        stratum_at(weights, part->stratum)->marks_a_window |= part->share >= MARKED_SHARE;
+        part->share /= all_cost;
         if (part->share >= PURE_SHARE)
             attempt->weighted.stratum = part->stratum;
     }
@@ -211,17 +223,20 @@ static void find_attempts(Weights *weights, const Profile *profile)
         attempt.weighted.from_ms = window->time_ms;
         attempt.weighted.to_ms = window->time_ms + 1;
         attempt.weighted.stratum = program_at(weights, attempt.program)->rest;
-        if (attempt.outcome == WINDOW_CONFIRMED)
-            read_counts(weights, profile, &attempt);
+        weights->windows_of_thread[window->thread] += attempt.outcome == WINDOW_CONFIRMED;
         g_array_append_val(weights->attempts, attempt);
     }
     g_array_sort(weights->attempts, by_program_and_time);
+    const ModelledEvents events = modelled_events_find(profile);
     for (uint32_t i = 0; i < weights->attempts->len; i++) {
         Program *program = program_at(weights, attempt_at(weights, i)->program);
         if (program->end == 0)
             program->first = i;
         program->end = i + 1;
-        program->confirmed += attempt_at(weights, i)->outcome == WINDOW_CONFIRMED;
+        if (attempt_at(weights, i)->outcome != WINDOW_CONFIRMED)
+            continue;
+        program->confirmed++;
+        read_counts(weights, profile, &events, i);
     }
     for (uint32_t program = 1; program < weights->programs.count; program++)
         choose_stand_ins(weights, program_at(weights, program));
@@ -270,16 +285,15 @@ static uint32_t *classify_time(Weights *weights, const Profile *profile)
         if (observation->event != weights->time || context->in_kernel ||
             observation->time_ms < weights->from_ms || observation->time_ms >= weights->to_ms)
             continue;
-        const Stratum key =
-            stratum_key(weights, weights->program_of_thread[context->thread], observation->stack);
-        strata[row] = row_set_add(&weights->strata, &key);
-        stratum_at(weights, strata[row])->sampled_ns += (double)observation->value;
-        program_at(weights, key.program)->ns += (double)observation->value;
+        strata[row] = add_stratum(weights, context->thread, observation->stack);
+        Stratum *whole = stratum_at(weights, stratum_at(weights, strata[row])->whole);
+        whole->sampled_ns += (double)observation->value;
+        program_at(weights, whole->program)->ns += (double)observation->value;
     }
     return strata;
 }
 
-static void hand_out_time(Weights *weights, const Profile *profile, Estimate *estimate)
+static void find_spells(Weights *weights, const Profile *profile, Estimate *estimate, RowSet *spells)
 {
     g_autofree uint32_t *strata = classify_time(weights, profile);
     double all_ns = 0, covered_ns = 0, imputed_ns = 0, uncovered_ns[G_N_ELEMENTS(reasons)] = {0};
@@ -288,7 +302,7 @@ static void hand_out_time(Weights *weights, const Profile *profile, Estimate *es
             continue;
         const Observation *observation = profile_observation(profile, row);
         const double ns = (double)observation->value;
-        Stratum *stratum = stratum_at(weights, strata[row]);
+        const Stratum *stratum = stratum_at(weights, stratum_at(weights, strata[row])->whole);
         uint32_t reason;
         Attempt *cover = find_cover(weights, program_at(weights, stratum->program), stratum,
                                     observation->time_ms, &reason);
@@ -299,8 +313,8 @@ static void hand_out_time(Weights *weights, const Profile *profile, Estimate *es
         }
         covered_ns += ns;
         imputed_ns += stratum->replayed ? 0 : ns;
-        stratum->covered_ns += ns;
-        cover->weighted.stands_for_ns += ns;
+        const Spell spell = {(uint32_t)(cover - attempt_at(weights, 0)), strata[row], 0};
+        ((Spell *)row_set_at(spells, row_set_add(spells, &spell)))->ns += ns;
         cover->weighted.from_ms = MIN(cover->weighted.from_ms, observation->time_ms);
         cover->weighted.to_ms = MAX(cover->weighted.to_ms, observation->time_ms + 1);
     }
@@ -315,73 +329,23 @@ static void hand_out_time(Weights *weights, const Profile *profile, Estimate *es
     }
 }
 
-static void add_up_windows(Weights *weights)
+static void hand_out_time(Weights *weights, const Profile *profile, Estimate *estimate)
 {
-    for (uint32_t i = 1; i < weights->strata.count; i++)
-        stratum_at(weights, i)->windows_ns = 0;
-    for (uint32_t i = 0; i < weights->attempts->len; i++) {
-        const Attempt *attempt = attempt_at(weights, i);
-        for (uint32_t at = attempt->first_part; at < attempt->end_part; at++) {
-            const Part *part = part_at(weights, at);
-            stratum_at(weights, part->stratum)->windows_ns += part->share * attempt->weighted.stands_for_ns;
-        }
+    RowSet spells;
+    row_set_init(&spells, sizeof(Spell), offsetof(Spell, ns));
+    find_spells(weights, profile, estimate, &spells);
+    const uint32_t count = weights->attempts->len;
+    g_autofree uint32_t *programs = g_new(uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        programs[i] = attempt_at(weights, i)->program;
+    if (spells.count > 1) {
+        g_autofree double *ns = allotment_solve(
+            &(Allotment){part_at(weights, 0), row_set_at(&spells, 1), weights->parts->len, spells.count - 1,
+                         programs, count, weights->strata.count, weights->programs.count});
+        for (uint32_t i = 0; i < count; i++)
+            attempt_at(weights, i)->weighted.stands_for_ns = ns[i];
     }
-}
-
-static bool is_major(const Weights *weights, const Stratum *stratum)
-{
-    return stratum->windows_ns > 0 &&
-           (stratum->marks_a_window || is_large(program_at(weights, stratum->program), stratum));
-}
-
-static void pool_lesser_functions(Weights *weights)
-{
-    add_up_windows(weights);
-    for (uint32_t i = 0; i < weights->parts->len; i++) {
-        const Stratum *stratum = stratum_at(weights, part_at(weights, i)->stratum);
-        if (!is_major(weights, stratum))
-            part_at(weights, i)->stratum = program_at(weights, stratum->program)->rest;
-    }
-    for (uint32_t i = 1; i < weights->strata.count; i++) {
-        Stratum *stratum = stratum_at(weights, i);
-        if (stratum->function && !is_major(weights, stratum)) {
-            stratum_at(weights, program_at(weights, stratum->program)->rest)->covered_ns +=
-                stratum->covered_ns;
-            stratum->covered_ns = 0;
-        }
-    }
-}
-
-/* Each round multiplies a window's weight by what its functions lack, on average. */
-static void adjust_weights(Weights *weights)
-{
-    pool_lesser_functions(weights);
-    for (int round = 0; round < ADJUSTMENT_ROUNDS; round++) {
-        add_up_windows(weights);
-        for (uint32_t i = 0; i < weights->attempts->len; i++) {
-            Attempt *attempt = attempt_at(weights, i);
-            double factor = 0;
-            for (uint32_t at = attempt->first_part; at < attempt->end_part; at++) {
-                const Part *part = part_at(weights, at);
-                const Stratum *stratum = stratum_at(weights, part->stratum);
-                if (stratum->windows_ns > 0)
-                    factor += part->share * stratum->covered_ns / stratum->windows_ns;
-            }
-            attempt->weighted.stands_for_ns *= factor;
-        }
-    }
-
-    /* Time in lesser functions that no window was seen in goes to all windows alike. */
-    add_up_windows(weights);
-    for (uint32_t id = 1; id < weights->programs.count; id++) {
-        const Program *program = program_at(weights, id);
-        const Stratum *rest = stratum_at(weights, program->rest);
-        double ns = 0;
-        for (uint32_t i = program->first; i < program->end; i++)
-            ns += attempt_at(weights, i)->weighted.stands_for_ns;
-        for (uint32_t i = program->first; rest->windows_ns == 0 && ns > 0 && i < program->end; i++)
-            attempt_at(weights, i)->weighted.stands_for_ns *= 1 + rest->covered_ns / ns;
-    }
+    row_set_deinit(&spells);
 }
 
 static int by_stratum_and_time(gconstpointer a, gconstpointer b)
@@ -422,7 +386,6 @@ Weights *weights_assign(Estimate *estimate, const Profile *profile, uint32_t fro
     find_programs(weights, profile);
     find_attempts(weights, profile);
     hand_out_time(weights, profile, estimate);
-    adjust_weights(weights);
     list_windows(weights, profile, estimate);
     return weights;
 }
@@ -436,6 +399,7 @@ void weights_free(Weights *weights)
     g_array_unref(weights->attempts);
     g_array_unref(weights->parts);
     g_free(weights->program_of_thread);
+    g_free(weights->windows_of_thread);
     g_free(weights->function_of_stack);
     g_free(weights);
 }

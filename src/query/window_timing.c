@@ -11,6 +11,7 @@ enum {
 /* Allowances for what a window's time may be off by on balance, which `make accuracy` checks. */
 #define TIMING_DOUBT 0.15
 #define CHAIN_DOUBT 0.3
+#define GUESS_DOUBT 0.6
 /* Capped, because this doubt is of too low a figure only, and an error reaches both ways. */
 #define MEMORY_LATENCY_NS 100.0
 #define MOST_MEMORY_DOUBT 0.5
@@ -18,6 +19,11 @@ enum {
 static bool is_chain(const Window *window)
 {
     return window->undisturbed_ns > 0 && window->resumed_ns == 0 && window->accesses > 0;
+}
+
+static bool is_guess(const Window *window)
+{
+    return window->undisturbed_ns == 0 && window->resumed_ns == 0 && window->accesses > 0;
 }
 
 /* How much faster than after their pause the nearest windows of a stratum ran undisturbed; 0 if unknown. */
@@ -81,6 +87,11 @@ void window_timing_weigh(const Profile *profile, WeightedWindow *windows, uint32
     WeightedWindow *weighted = &windows[at];
     const Window *window = profile_window(profile, weighted->id);
     weighted->timing_doubt = is_chain(window) ? CHAIN_DOUBT : TIMING_DOUBT;
+    if (is_guess(window)) {
+        weighted->timing_doubt = GUESS_DOUBT;
+        weighted->weight = weighted->stands_for_ns / (double)window->duration_ns;
+        return;
+    }
     if (is_chain(window)) {
         weighted->weight = weighted->stands_for_ns / chain_duration_ns(profile, windows, count, at);
         return;

@@ -53,7 +53,7 @@ bool approach_wait(Approach *approach, uint64_t delay_ns, Lookout *lookout)
         const double rate =
             (double)(transfers - transfers_before) / (double)((news.samples - before.samples) * period_ns);
         approach->transfers_per_ns = before.samples ? (approach->transfers_per_ns + rate) / 2 : rate;
-        if (lookout && lookout_see(lookout, news.ip, before.ip)) {
+        if ((approach->aimed = lookout && lookout_see(lookout, news.ip))) {
             lookout_tried(lookout, news.ip);
             break;
         }

@@ -13,7 +13,7 @@ enum {
     /* The snapshots are spaced so that about this many fall inside the window, and more are taken in case the
      * thread is slower than expected. */
     EXPECTED_SNAPSHOTS = 12,
-    LEAST_SNAPSHOTS = 4,
+    LEAST_SNAPSHOTS = 3,
     WINDOWS_TO_REMEMBER = 6,
     LEAST_CHAINED_TRANSFERS = 3,
 };
@@ -45,9 +45,14 @@ static Lookout *lookout_of(const AttemptPlan *plan)
     return plan->looks_for_loops ? &plan->helper->lookout : NULL;
 }
 
+static void learn(double *typical, double latest)
+{
+    *typical = *typical > 0 ? *typical + (latest - *typical) / WINDOWS_TO_REMEMBER : latest;
+}
+
 static uint64_t least_period_ns(const AttemptPlan *plan)
 {
-    return MAX(4 * plan->sample_cost_ns, LEAST_PERIOD_NS);
+    return MAX(3 * plan->sample_cost_ns, LEAST_PERIOD_NS);
 }
 
 static bool start_timer(Attempt *attempt)
@@ -95,19 +100,28 @@ static void pause_thread(Hold *hold, void *data)
 }
 
 /* The kernel counts a thread's reads and writes, so their rate while nobody interferes times a chain. */
-static WindowOutcome time_chain(Attempt *attempt, uint64_t transfers)
+static bool time_chain(Attempt *attempt, uint64_t transfers)
 {
     typeof(attempt->finish.finish) *finish = &attempt->finish.finish;
     if (finish->snapshot_count < EXPECTED_SNAPSHOTS || transfers < LEAST_CHAINED_TRANSFERS)
-        return WINDOW_SYSTEM_CALL;
+        return false;
     const double per_ns =
         (double)transfers / (double)finish->snapshots[finish->snapshot_count - 1].elapsed_ns;
     if (per_ns > attempt->approach.transfers_per_ns * MOST_CHAIN_DRIFT ||
         per_ns < attempt->approach.transfers_per_ns / MOST_CHAIN_DRIFT)
-        return WINDOW_SYSTEM_CALL;
+        return false;
     finish->chain_ns = attempt->times.undisturbed_ns =
         (uint64_t)((double)attempt->pause.chained_transfers / per_ns) + 1;
-    return WINDOW_CONFIRMED;
+    return true;
+}
+
+/* A burst of calls is over too soon to be timed that way. It is taken to run as fast as the rest of its
+ * program, if that mostly has ordinary windows. */
+static bool guess_chain(Attempt *attempt)
+{
+    const HelperLink *helper = attempt->plan->helper;
+    attempt->finish.finish.chain_ns = (uint64_t)((double)attempt->pause.chained_words * helper->ns_per_word);
+    return attempt->finish.finish.chain_ns > 0 && helper->chained_share < 0.5;
 }
 
 static WindowOutcome await_snapshots(Attempt *attempt)
@@ -121,7 +135,8 @@ static WindowOutcome await_snapshots(Attempt *attempt)
         attempt->chained ? thread_transfer_calls(plan->thread.tid) - attempt->transfers_at_release : 0;
     finish->snapshot_count =
         watch_snapshots(attempt->timer, plan->sample_cost_ns, finish->snapshots, MOST_SNAPSHOTS);
-    return attempt->chained ? time_chain(attempt, transfers) : WINDOW_CONFIRMED;
+    return !attempt->chained || time_chain(attempt, transfers) || guess_chain(attempt) ? WINDOW_CONFIRMED
+                                                                                       : WINDOW_SYSTEM_CALL;
 }
 
 static bool is_sound(const Stretch *stretch, size_t snapshot_count)
@@ -136,7 +151,12 @@ static WindowOutcome receive_counts(const Attempt *attempt, GByteArray *answer)
 {
     HelperLink *helper = attempt->plan->helper;
     helper->broken = !helper_receive(helper, answer) || !window_record_valid(answer->data, answer->len);
-    return helper->broken ? WINDOW_UNSUPPORTED : WINDOW_CONFIRMED;
+    if (helper->broken)
+        return WINDOW_UNSUPPORTED;
+    const WindowRecord *window = (const WindowRecord *)answer->data;
+    for (uint32_t i = 0; i < window->pick_count; i++)
+        lookout_served(&helper->lookout, window->picks[i].ip);
+    return WINDOW_CONFIRMED;
 }
 
 static WindowOutcome receive_stretch(Attempt *attempt, Stretch *stretch)
@@ -153,9 +173,6 @@ static WindowOutcome receive_stretch(Attempt *attempt, Stretch *stretch)
     }
     attempt->times.resumed_ns = snapshots[stretch->last.snapshot].elapsed_ns;
     pause_learn_speed(&attempt->pause, (double)attempt->times.resumed_ns / (double)stretch->last.position);
-    for (size_t i = stretch->first.snapshot; i < stretch->last.snapshot; i++)
-        lookout_served(&helper->lookout, snapshots[i + 1].registers.value[REGISTER_IP],
-                       snapshots[i].registers.value[REGISTER_IP]);
     return WINDOW_CONFIRMED;
 }
 
@@ -175,7 +192,10 @@ static WindowOutcome count_stretch(Attempt *attempt, GByteArray *answer)
     speed_read_odometers(speed, &stretch.odometers);
     if ((outcome = receive_counts(attempt, answer)) != WINDOW_CONFIRMED)
         return outcome;
-    speed_match_later(speed);
+    /* What the lookout aims at is likely to be over by then. */
+    if (!attempt->approach.aimed)
+        speed_match_later(speed);
+    learn(&speed->helper->ns_per_word, 1 / (speed->words_per_ns ?: speed->after_pause));
     if (speed->words_per_ns > 0) {
         attempt->times.undisturbed_ns = (uint64_t)(words / speed->words_per_ns);
         attempt->result.cost_ns += (uint64_t)MAX(
@@ -245,9 +265,7 @@ AttemptResult attempt_window(const AttemptPlan *plan)
     window->resumed_ns = attempt->times.resumed_ns;
     window->undisturbed_ns = attempt->times.undisturbed_ns;
     if (window->pause_ns > 0) {
-        const bool untimed =
-            window->pause_ns > plan->most_pause_ns / 2 && (attempt->chained || !window->undisturbed_ns);
-        plan->helper->untimed_share += (untimed - plan->helper->untimed_share) / WINDOWS_TO_REMEMBER;
+        plan->helper->chained_share += (attempt->chained - plan->helper->chained_share) / WINDOWS_TO_REMEMBER;
     }
     const uint64_t samples = attempt->approach.samples + attempt->finish.finish.snapshot_count +
                              attempt->speed.follow.taken + attempt->speed.stops;

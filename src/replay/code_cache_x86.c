@@ -3,7 +3,9 @@
 #include "replay/translate_x86.h"
 
 enum {
-    PROBE_AREA_BYTES = 512 << 10
+    PROBE_AREA_BYTES = 512 << 10,
+    /* More than a pause can fill. */
+    READY_BYTES = 3 << 20,
 };
 
 typedef struct {
@@ -55,6 +57,20 @@ void code_cache_deinit(CodeCache *cache)
 static bool is_nearly_full(const CodeArea *area)
 {
     return area->end - area->next < (area->end - area->start) / 16;
+}
+
+/* A first touch of memory can take a virtual machine milliseconds, which a pause cannot spare. */
+static void fault_in(const CodeArea *area)
+{
+    for (volatile uint8_t *page = area->next; page < MIN(area->next + READY_BYTES, area->end);
+         page += PAGE_BYTES)
+        *page = 0;
+}
+
+void code_cache_make_room(CodeCache *cache)
+{
+    fault_in(&cache->space.hot);
+    fault_in(&cache->space.cold);
 }
 
 void code_cache_prepare(CodeCache *cache, bool forget)

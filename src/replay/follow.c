@@ -32,9 +32,8 @@ static bool take_samples(Follow *follow)
 {
     const unsigned before = follow->taken;
     follow->taken = watch_snapshots(follow->watch, follow->cost_ns, follow->snapshots, MOST_READINGS);
-    for (unsigned i = MAX(before, 1); follow->lookout && i < follow->taken; i++)
-        follow->called_away = lookout_see(follow->lookout, follow->snapshots[i].registers.value[REGISTER_IP],
-                                          follow->snapshots[i - 1].registers.value[REGISTER_IP]);
+    for (unsigned i = before; follow->lookout && i < follow->taken; i++)
+        follow->called_away = lookout_see(follow->lookout, follow->snapshots[i].registers.value[REGISTER_IP]);
     return follow->taken > before;
 }
 

@@ -10,8 +10,6 @@
 #include "replay/simulation.h"
 
 enum {
-    /* Enough to warm the caches and count in; the time to simulate more is better spent on another window. */
-    MOST_WORDS = 2 << 20,
     MOST_LINK_WORDS = 1 << 19,
     MOST_CHAIN_WORDS = 1 << 21,
 };
@@ -43,6 +41,7 @@ static bool prepare(Helper *helper)
     bool code_changed;
     Readiness readiness = {.target_exists = mirror_prepare(helper->mirror, &code_changed)};
     runner_prepare(helper->runner, code_changed);
+    runner_make_room(helper->runner);
     helper->started = false;
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
@@ -92,7 +91,7 @@ static bool keep_trace(void *listener, const uint64_t *words, size_t count)
         memcpy(helper->chain + helper->chain_words + helper->position - count, words, count * sizeof *words);
     if (helper->chain_words == 0 && helper->position <= MOST_LINK_WORDS)
         touch_code(helper, words, count);
-    return helper->position < MOST_WORDS;
+    return helper->position < MOST_WINDOW_WORDS;
 }
 
 static bool explore(Helper *helper, const HelperRequest *request)
@@ -145,16 +144,9 @@ static void simulate_chain(Helper *helper)
                     helper->chain_words - helper->chain_warm);
 }
 
-static bool send_counts(Helper *helper, uint64_t duration_ns, const Snapshot *snapshots,
-                        size_t snapshot_count, uint32_t most_picks)
+static bool send_counts(Helper *helper, uint64_t duration_ns, uint32_t most_picks)
 {
     g_autoptr(GArray) picks = g_array_new(FALSE, FALSE, sizeof(WindowPick));
-    for (size_t i = 0; i < snapshot_count; i++) {
-        const WindowPick pick = {.ip = snapshots[i].registers.value[REGISTER_IP],
-                                 .weight = (uint32_t)(duration_ns / snapshot_count),
-                                 .kind = PICK_TIME};
-        g_array_append_val(picks, pick);
-    }
     WindowRecord record = {.duration_ns = duration_ns, .registers = helper->first_registers};
     g_autoptr(GArray) calls = simulation_end(helper->simulation, most_picks, picks, &record);
     record.pick_count = picks->len;
@@ -180,9 +172,9 @@ static bool finish(Helper *helper, const HelperRequest *request)
         return true;
     simulate_chain(helper);
     simulate(helper, stretch.first.position, stretch.last.position);
-    const Snapshot *first = &snapshots[stretch.first.snapshot], *last = &snapshots[stretch.last.snapshot];
-    return send_counts(helper, last->elapsed_ns - first->elapsed_ns, first, (size_t)(last - first) + 1,
-                       request->finish.most_picks);
+    return send_counts(
+        helper, snapshots[stretch.last.snapshot].elapsed_ns - snapshots[stretch.first.snapshot].elapsed_ns,
+        request->finish.most_picks);
 }
 
 static bool send_later_speed(Helper *helper, const HelperRequest *request)
@@ -210,8 +202,7 @@ static bool serve(Helper *helper, const HelperRequest *request)
         return send_later_speed(helper, request);
     default:
         simulate_chain(helper);
-        return send_counts(helper, request->finish.chain_ns, request->finish.snapshots,
-                           request->finish.snapshot_count, request->finish.most_picks);
+        return send_counts(helper, request->finish.chain_ns, request->finish.most_picks);
     }
 }
 

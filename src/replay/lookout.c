@@ -1,25 +1,31 @@
 #include "replay/lookout.h"
 
-static LoopRecord *loop_at(Lookout *lookout, uint64_t ip)
+enum {
+    PIECE_BYTES = 256
+};
+
+static CodeRecord *record_of(Lookout *lookout, uint64_t ip)
 {
-    return &lookout->loops[ip / LOOP_BYTES % LOOKOUT_SLOTS];
+    return &lookout->records[ip / PIECE_BYTES % LOOKOUT_SLOTS];
 }
 
-bool lookout_see(Lookout *lookout, uint64_t ip, uint64_t previous_ip)
+bool lookout_see(Lookout *lookout, uint64_t ip)
 {
-    LoopRecord *loop = loop_at(lookout, ip);
-    return is_same_loop(ip, previous_ip) && ++loop->sightings > loop->owed_after;
+    CodeRecord *record = record_of(lookout, ip);
+    const bool last_was_owed = lookout->last_was_owed;
+    lookout->last_was_owed = ++record->sightings > record->owed_after;
+    return last_was_owed && lookout->last_was_owed;
 }
 
 void lookout_tried(Lookout *lookout, uint64_t ip)
 {
-    LoopRecord *loop = loop_at(lookout, ip);
-    loop->owed_after = loop->sightings + loop->sightings / 3;
+    CodeRecord *record = record_of(lookout, ip);
+    record->owed_after = record->sightings + record->sightings / 3;
+    lookout->last_was_owed = false;
 }
 
-void lookout_served(Lookout *lookout, uint64_t ip, uint64_t previous_ip)
+void lookout_served(Lookout *lookout, uint64_t ip)
 {
-    LoopRecord *loop = loop_at(lookout, ip);
-    if (is_same_loop(ip, previous_ip))
-        loop->owed_after = 2 * loop->sightings + 2;
+    CodeRecord *record = record_of(lookout, ip);
+    record->owed_after = 2 * record->sightings + 4;
 }

@@ -12,9 +12,12 @@ enum {
     MOST_STALE_VALUES = 10,
     NO_MATCH = 1000,
     LEAST_PHASE_SNAPSHOTS = 5,
-    WARMING_PART = 2,
+    /* Of a window, to warm the model. Without odometers, the real thread's caches must be warm too. */
+    WARMING_PART = 5,
+    UNCORRECTED_WARMING_PART = 2,
 };
-#define MOST_LATER_NS (40 * NS_PER_MS)
+#define MOST_EXTENSION_NS (8 * NS_PER_MS)
+#define MOST_LATER_NS (30 * NS_PER_MS)
 
 typedef struct {
     size_t snapshot;
@@ -29,18 +32,30 @@ typedef struct {
     Probe probes[MOST_PROBES];
     Search searches[MOST_PROBES];
     size_t count;
-    uint64_t words, most_words;
+    uint64_t words, explored_words, most_words;
+    uint64_t deadline_ns; /* in CPU time */
     OdometerSearch odometer_search;
 } Matcher;
 
-static bool count_trace(void *listener, G_GNUC_UNUSED const uint64_t *words, size_t count)
+static bool seeks_last_probe(void *listener, G_GNUC_UNUSED const uint64_t *words, G_GNUC_UNUSED size_t count)
+{
+    const Matcher *matcher = listener;
+    return matcher->count > 0 && matcher->searches[matcher->count - 1].least_difference == NO_MATCH;
+}
+
+static bool count_trace(void *listener, const uint64_t *words, size_t count)
 {
     Matcher *matcher = listener;
     matcher->words += count;
     if (count > 0 &&
-        matcher->words >= matcher->most_words * (matcher->odometer_search.checkpoints + 1) / CHECKPOINTS)
+        matcher->words >= matcher->explored_words * (matcher->odometer_search.checkpoints + 1) / CHECKPOINTS)
         odometer_checkpoint(&matcher->odometer_search, matcher->mirror, matcher->words);
-    return matcher->words < matcher->most_words;
+    if (matcher->words < matcher->explored_words)
+        return true;
+    if (!matcher->deadline_ns)
+        matcher->deadline_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + MOST_EXTENSION_NS;
+    return matcher->words < matcher->most_words && seeks_last_probe(listener, words, count) &&
+           clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < matcher->deadline_ns;
 }
 
 static unsigned difference(const Matcher *matcher, const Snapshot *snapshot, const Registers *registers,
@@ -99,6 +114,11 @@ static WindowOutcome explain_failure(const RunResult *explored, size_t met, size
     return met + tied > 0 ? WINDOW_TOO_SHORT : WINDOW_DIVERGED;
 }
 
+static bool is_same_loop(uint64_t ip, uint64_t other_ip)
+{
+    return MAX(ip, other_ip) - MIN(ip, other_ip) < LOOP_BYTES;
+}
+
 /* A thread that starts in a tight loop and then leaves it has begun other work, with a speed of its own. */
 static size_t end_of_first_phase(const Snapshot *snapshots, size_t count)
 {
@@ -143,7 +163,13 @@ static void find_odometers(Matcher *matcher, const Moment *moments, size_t met, 
 Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start, const RunResult *explored,
                         const Snapshot *snapshots, size_t count)
 {
-    Matcher matcher = {.mirror = mirror, .snapshots = snapshots, .most_words = explored->words};
+    const bool extends = explored->end == END_ASKED && !explored->unrepeatable;
+    Matcher matcher = {.mirror = mirror,
+                       .snapshots = snapshots,
+                       .explored_words = explored->words,
+                       .most_words = extends ? MOST_WINDOW_WORDS : 0};
+    if (extends)
+        mirror_thaw(mirror);
     choose_probes(&matcher, end_of_first_phase(snapshots, count), !explored->unrepeatable);
     mirror_rewind(mirror);
     runner_run(runner, start,
@@ -158,18 +184,13 @@ Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start
     if (met < 2)
         return (Stretch){.outcome = explain_failure(explored, met, tied)};
 
+    const uint64_t warming_part = stretch.odometers.count > 0 ? WARMING_PART : UNCORRECTED_WARMING_PART;
     size_t first = 0;
     stretch.last = moments[met - 1];
-    while (first < met - 2 && moments[first].position < stretch.last.position / WARMING_PART)
+    while (first < met - 2 && moments[first].position < stretch.last.position / warming_part)
         first++;
     stretch.first = moments[first];
     return stretch;
-}
-
-static bool seeks_last_probe(void *listener, G_GNUC_UNUSED const uint64_t *words, G_GNUC_UNUSED size_t count)
-{
-    const Matcher *matcher = listener;
-    return matcher->searches[matcher->count - 1].least_difference == NO_MATCH;
 }
 
 double match_later(Runner *runner, Mirror *mirror, const ThreadState *start, const Snapshot *snapshots)
@@ -186,7 +207,7 @@ double match_later(Runner *runner, Mirror *mirror, const ThreadState *start, con
     const size_t met = list_moments(&matcher, moments, &tied);
     if (met < 2 || tied > 0)
         return 0;
-    const Moment *first = &moments[met > 2], *last = &moments[met - 1];
+    const Moment *first = &moments[0], *last = &moments[met - 1];
     return (double)(last->position - first->position) /
            (double)(snapshots[last->snapshot].elapsed_ns - snapshots[first->snapshot].elapsed_ns);
 }

@@ -10,6 +10,7 @@
 
 enum {
     POOL_BYTES = 96 << 20,
+    FIRST_POOL_BYTES = 12 << 20,
     HUGE_PAGE_BYTES = 2 << 20,
     /* A read costs about as much as one page more. */
     MOST_PAGES_AHEAD = 16,
@@ -156,7 +157,7 @@ static void read_regions(Mirror *mirror)
 bool mirror_prepare(Mirror *mirror, bool *code_changed)
 {
     /* Memory that the next window is likely to need is faulted in now, rather than during its pause. */
-    const size_t wanted = MIN(mirror->pool_used * 3 / 2 + HUGE_PAGE_BYTES, POOL_BYTES);
+    const size_t wanted = CLAMP(mirror->pool_used * 3 / 2, FIRST_POOL_BYTES, POOL_BYTES);
     for (; mirror->pool_touched < wanted; mirror->pool_touched += PAGE_BYTES)
         mirror->pool[mirror->pool_touched] = 0;
     read_regions(mirror);

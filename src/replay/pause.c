@@ -100,6 +100,7 @@ WindowOutcome pause_explore(Pause *pause, Hold *hold)
         request.kind = HELPER_LINK;
         request.link.only_warms = !counting;
         pause->chained_transfers += counting && transfers;
+        pause->chained_words += counting ? pause->last.words : 0;
         counting = counting || (transfers && clock_now_ns() >= pause->started_ns + pause->most_ns / 4);
         if (!helper_send(pause->helper, &request) || !hold_step_to_system_call(hold, deadline_ns))
             return WINDOW_SYSTEM_CALL;

@@ -97,6 +97,11 @@ void runner_prepare(Runner *runner, bool forget)
     runner->clock_at_start = 0;
 }
 
+void runner_make_room(Runner *runner)
+{
+    code_cache_make_room(&runner->code);
+}
+
 Registers thread_state_registers(const struct user_regs_struct *general)
 {
     return (Registers){{general->rax, general->rdx, general->rcx, general->rbx, general->rsi, general->rdi,

@@ -9,6 +9,9 @@ enum {
     RECENT_MISSES = 64,
     STRIDE_SLOTS = 1024,
     MOST_THREADS = 16,
+    WINDOWS_TO_OUTGROW = 2,
+    /* A window grows what has been seen if at least this part of its first touches are of new lines. */
+    GROWING_PART = 8,
     /* For all of them together; a model takes about twice the memory that it models. */
     MOST_MODELLED_BYTES = 8 << 20,
 };
@@ -21,17 +24,20 @@ typedef struct {
     } by_instruction[STRIDE_SLOTS];
 } MissHistory;
 
+typedef struct {
+    pid_t tid;
+    CacheModel *model;
+    unsigned growing_windows[LEVEL_COUNT]; /* in a row */
+} ModelledThread;
+
 struct Simulation {
     CacheGeometry geometry;
-    struct {
-        pid_t tid;
-        CacheModel *model;
-    } threads[MOST_THREADS]; /* most recent first */
+    ModelledThread threads[MOST_THREADS]; /* most recent first */
     CacheModel *model;
     GRand *random;
     Calls calls;
     uint64_t accesses_before;
-    uint64_t unsure_before[LEVEL_COUNT];
+    uint64_t unsure_before[LEVEL_COUNT], cold[LEVEL_COUNT];
     MissHistory histories[LEVEL_COUNT];
     Picker pickers[PICK_INSTRUCTION + 1];
 };
@@ -61,10 +67,12 @@ static CacheModel *model_of(Simulation *simulation, pid_t tid)
     size_t at = 0;
     while (at + 1 < most && simulation->threads[at].model && simulation->threads[at].tid != tid)
         at++;
-    CacheModel *model = simulation->threads[at].model ?: cache_model_new(&simulation->geometry);
+    ModelledThread thread = simulation->threads[at];
+    thread.tid = tid;
+    thread.model = thread.model ?: cache_model_new(&simulation->geometry);
     memmove(simulation->threads + 1, simulation->threads, at * sizeof *simulation->threads);
-    simulation->threads[0].tid = tid;
-    return simulation->threads[0].model = model;
+    simulation->threads[0] = thread;
+    return thread.model;
 }
 
 void simulation_begin(Simulation *simulation, pid_t tid, uint64_t sp)
@@ -82,6 +90,7 @@ void simulation_restart_counts(Simulation *simulation)
         picker_reset(&simulation->pickers[kind], simulation->random);
     for (CacheLevel level = 0; level < LEVEL_COUNT; level++)
         simulation->unsure_before[level] = cache_model_unsure(simulation->model, level);
+    memset(simulation->cold, 0, sizeof simulation->cold);
 }
 
 static MissTraits follow_pattern(MissHistory *history, uint64_t ip, uint64_t address, uint32_t *stride)
@@ -108,9 +117,10 @@ static void note_miss(Simulation *simulation, CacheLevel level, const CacheMiss 
 {
     uint32_t stride;
     const MissTraits pattern = follow_pattern(&simulation->histories[level], ip, address, &stride);
-    /* All that the thread has been seen to use still fits, so the real cache has probably long had this line.
-     */
-    if (miss->cold)
+    /* All that the thread has been seen to use still fits, so the real cache has probably long had this line;
+     * unless window after window comes upon new ones. */
+    simulation->cold[level] += miss->cold;
+    if (miss->cold && simulation->threads[0].growing_windows[level] < WINDOWS_TO_OUTGROW)
         return;
     Picker *picker = &simulation->pickers[level];
     picker_count(picker, 1);
@@ -189,9 +199,12 @@ GArray *simulation_end(Simulation *simulation, uint32_t most, GArray *picks, Win
 {
     for (size_t kind = 0; kind < G_N_ELEMENTS(simulation->pickers); kind++)
         picker_choose(&simulation->pickers[kind], most, picks);
-    for (CacheLevel level = 0; level < LEVEL_COUNT; level++)
+    for (CacheLevel level = 0; level < LEVEL_COUNT; level++) {
         record->unsure[level] =
             (uint32_t)(cache_model_unsure(simulation->model, level) - simulation->unsure_before[level]);
+        unsigned *growing = &simulation->threads[0].growing_windows[level];
+        *growing = simulation->cold[level] * GROWING_PART > record->unsure[level] ? *growing + 1 : 0;
+    }
     record->accesses = simulation->model->accesses - simulation->accesses_before;
     return calls_extract(&simulation->calls, picks);
 }

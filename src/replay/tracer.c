@@ -1,9 +1,7 @@
 #include "replay/tracer.h"
 
 #include <errno.h>
-
 #include <signal.h>
-
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -25,8 +23,8 @@ enum {
     FRESH_SIGHTINGS = 32,
 };
 #define ATTACHED_PAUSE_NS (9 * NS_PER_MS)
-#define LAUNCHED_PAUSE_NS (12 * NS_PER_MS)
-/* For a launched program whose windows end before it has recovered from the pause. */
+#define LAUNCHED_PAUSE_NS (10 * NS_PER_MS)
+/* For a launched program whose windows are chains, since each link costs several stops. */
 #define LONG_PAUSE_NS (30 * NS_PER_MS)
 #define MOST_DELAY_NS (20 * NS_PER_MS)
 #define LEAST_DELAY_NS (250 * NS_PER_US)
@@ -116,7 +114,7 @@ static AttemptResult try_thread(Tracer *tracer, Tracee thread)
                     (uint64_t)(g_random_double() *
                                (double)CLAMP(tracer->last_gap_ns / 4, LEAST_DELAY_NS, MOST_DELAY_NS)),
         .most_pause_ns = !config->launched             ? ATTACHED_PAUSE_NS
-                         : helper->untimed_share > 0.5 ? LONG_PAUSE_NS
+                         : helper->chained_share > 0.5 ? LONG_PAUSE_NS
                                                        : LAUNCHED_PAUSE_NS,
         .most_picks = MAX(FIRST_PICKS * WINDOWS_TO_HALVE_PICKS / (WINDOWS_TO_HALVE_PICKS + tracer->windows),
                           LEAST_PICKS),
@@ -145,7 +143,6 @@ static void take_window(Tracer *tracer, Tracee thread)
 /* Returns when there may be more to do. */
 static uint64_t work(Tracer *tracer)
 {
-
     if (!tracer->briefing->config.windows)
         return CHANNEL_NO_DEADLINE;
     count_running_time(tracer);
@@ -178,7 +175,6 @@ int tracer_run(void)
     Tracer tracer = {
         .briefing = briefing,
         .helpers.geometry = config->geometry,
-
         .pace = pace_new(config->budget, config->launched),
         .sample_cost_ns = config->time_event ? STOP_COST_NS : watch_measure_cost(),
         .counted_at_ns = clock_now_ns(),
@@ -190,7 +186,6 @@ int tracer_run(void)
     g_clear_pointer(&tracer.stopwatch, stopwatch_stop);
     close(TRACER_SOCKET_FD);
     helpers_end_all(&tracer.helpers);
-
     hold_wait_for_repairs();
     return 0;
 }

@@ -33,7 +33,7 @@ static void print_event(const Profile *profile, const Estimate *estimate, EventI
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Profile) profile = load_files((const char *const *)argv + 1, &error);
+    g_autoptr(Profile) profile = load_files((const char *const *)argv + 1, LOAD_ALL, &error);
     if (!profile) {
         fprintf(stderr, "%s\n", error->message);
         return 1;

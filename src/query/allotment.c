@@ -1,0 +1,154 @@
+#include "query/allotment.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/sorted.h"
+
+enum {
+    HOLDERS_TO_ASK = 8, /* on either side */
+    TRIMMING_ROUNDS = 10,
+    /* A stratum that marks more than one window in this many is no rarity that luck or aim has overdrawn. */
+    RARITY = 4,
+};
+/* A part is told from counts, and may be this factor off the time that it really took. */
+#define SLACK 1.5
+#define MARKING_SHARE 0.15
+/* So that a stratum that happens to have no sample is not taken to have no time. */
+#define ABOUT_ONE_SAMPLE_NS ((double)NS_PER_MS)
+
+/* A part, filed under its stratum. */
+typedef struct {
+    uint64_t window;
+    double share;
+} Holder;
+
+typedef struct {
+    uint32_t first, end; /* of its holders */
+    uint32_t marked;     /* windows that it is a large part of */
+    double sampled_ns, allotted_ns;
+} Stratum;
+
+typedef struct {
+    const Allotment *given;
+    Stratum *strata;
+    Holder *holders;
+    double *ns;
+} Solver;
+
+static void file_parts(Solver *solver)
+{
+    const Allotment *given = solver->given;
+    for (size_t i = 0; i < given->part_count; i++)
+        solver->strata[given->parts[i].stratum].end++;
+    for (uint32_t i = 0, first = 0; i < given->stratum_end; i++) {
+        Stratum *stratum = &solver->strata[i];
+        stratum->first = first;
+        first += stratum->end;
+        stratum->end = stratum->first;
+    }
+    for (const Part *part = given->parts; part < given->parts + given->part_count; part++) {
+        Stratum *stratum = &solver->strata[part->stratum];
+        solver->holders[stratum->end++] = (Holder){part->window, part->share};
+        stratum->marked += part->share >= MARKING_SHARE;
+    }
+}
+
+static bool is_held(const Solver *solver, const Spell *spell)
+{
+    return solver->strata[spell->stratum].end > solver->strata[spell->stratum].first;
+}
+
+/* The nearest window keeps as much of a spell as its own part explains. The rest goes to a window that ran
+ * more of the stratum and is not much further away. */
+static void place_spell(Solver *solver, const Spell *spell, double all_near_ns, double scale)
+{
+    const Stratum *stratum = &solver->strata[spell->stratum];
+    const Holder *holders = solver->holders + stratum->first, *best = holders;
+    const size_t count = stratum->end - stratum->first,
+                 after = count_up_to(holders, count, sizeof *holders, spell->window);
+    double kept_ns = 0, best_score = 0;
+    for (size_t i = after - MIN(after, HOLDERS_TO_ASK); i < MIN(count, after + HOLDERS_TO_ASK); i++) {
+        const double distance = (double)llabs((int64_t)holders[i].window - spell->window),
+                     score = holders[i].share / (1 + distance);
+        if (distance == 0)
+            kept_ns = MIN(spell->ns, SLACK * holders[i].share * all_near_ns);
+        if (score > best_score) {
+            best_score = score;
+            best = &holders[i];
+        }
+    }
+    solver->ns[spell->window] += kept_ns * scale;
+    solver->ns[best->window] += (spell->ns - kept_ns) * scale;
+}
+
+/* Time in strata that no window ran goes wherever the time around it does. */
+static void place_spells(Solver *solver)
+{
+    const Allotment *given = solver->given;
+    const Spell *end = given->spells + given->spell_count;
+    g_autofree double *near_ns = g_new0(double, given->window_end);
+    g_autofree double *held_ns = g_new0(double, given->window_end);
+    for (const Spell *spell = given->spells; spell < end; spell++) {
+        near_ns[spell->window] += spell->ns;
+        held_ns[spell->window] += is_held(solver, spell) ? spell->ns : 0;
+        solver->strata[spell->stratum].sampled_ns += spell->ns;
+    }
+    for (const Spell *spell = given->spells; spell < end; spell++) {
+        if (held_ns[spell->window] == 0)
+            solver->ns[spell->window] += spell->ns;
+        else if (is_held(solver, spell))
+            place_spell(solver, spell, near_ns[spell->window],
+                        near_ns[spell->window] / held_ns[spell->window]);
+    }
+}
+
+typedef struct {
+    uint32_t windows;
+    double ns, trimmed_ns;
+} Program;
+
+/* A window that ran a rare stratum beside a common one has kept the common one's time, and so stands for far
+ * more of the rare one than there is. What it gives up goes to its program's windows alike. */
+static void trim_overdrawn(Solver *solver)
+{
+    const Allotment *given = solver->given;
+    const Part *end = given->parts + given->part_count;
+    g_autofree Program *programs = g_new0(Program, given->program_end);
+    g_autofree double *factors = g_new(double, given->window_end);
+    for (uint32_t window = 0; window < given->window_end; window++) {
+        programs[given->program_of_window[window]].windows += solver->ns[window] > 0;
+        programs[given->program_of_window[window]].ns += solver->ns[window];
+        factors[window] = 1;
+    }
+    for (uint32_t i = 0; i < given->stratum_end; i++)
+        solver->strata[i].allotted_ns = 0;
+    for (const Part *part = given->parts; part < end; part++)
+        solver->strata[part->stratum].allotted_ns += part->share * solver->ns[part->window];
+    for (const Part *part = given->parts; part < end; part++) {
+        const Stratum *stratum = &solver->strata[part->stratum];
+        const double allowed_ns = SLACK * stratum->sampled_ns + ABOUT_ONE_SAMPLE_NS;
+        if (part->share >= MARKING_SHARE && stratum->allotted_ns > allowed_ns &&
+            stratum->marked * RARITY <= programs[given->program_of_window[part->window]].windows)
+            factors[part->window] -= part->share * (1 - allowed_ns / stratum->allotted_ns);
+    }
+    for (uint32_t window = 0; window < given->window_end; window++)
+        programs[given->program_of_window[window]].trimmed_ns += solver->ns[window] *= factors[window];
+    for (uint32_t window = 0; window < given->window_end; window++) {
+        const Program *program = &programs[given->program_of_window[window]];
+        solver->ns[window] *= program->trimmed_ns > 0 ? program->ns / program->trimmed_ns : 0;
+    }
+}
+
+double *allotment_solve(const Allotment *allotment)
+{
+    g_autofree Stratum *strata = g_new0(Stratum, allotment->stratum_end);
+    g_autofree Holder *holders = g_new(Holder, allotment->part_count + 1);
+    Solver solver = {allotment, strata, holders, g_new0(double, allotment->window_end)};
+    file_parts(&solver);
+    place_spells(&solver);
+    for (int round = 0; round < TRIMMING_ROUNDS; round++)
+        trim_overdrawn(&solver);
+    return solver.ns;
+}
