@@ -1,5 +1,6 @@
 #include "replay/emulate_x86.h"
 
+#include <cpuid.h>
 #include <glib.h>
 
 #include "cache/geometry.h"
@@ -11,6 +12,8 @@ enum {
     COMPONENTS_AT = 512,
     YMM_HIGH_AT = 576,
     SSE_AND_AVX = 6,
+    ZMM_HIGH_COMPONENT = 6,
+    CPUID_XSAVE_LEAF = 0xd,
     XMM_BYTES = 16,
     /* Interrupts are enabled, and bit 1 is always set. */
     CONSTANT_FLAGS = 0x202,
@@ -156,10 +159,23 @@ static Vector read_vector(const Core *core, unsigned number)
     return vector;
 }
 
+/* Where the CPU has wider registers, a write of 256 bits clears the rest. */
+static void clear_zmm_high(Core *core, unsigned number)
+{
+    static unsigned bytes, offset;
+    unsigned unused;
+    if (!__builtin_cpu_supports("avx512f"))
+        return;
+    if (!offset)
+        __cpuid_count(CPUID_XSAVE_LEAF, ZMM_HIGH_COMPONENT, bytes, offset, unused, unused);
+    memset(core->vector + offset + number * 2 * XMM_BYTES, 0, 2 * XMM_BYTES);
+}
+
 static void write_vector(Core *core, unsigned number, const Vector *vector)
 {
     memcpy(core->vector + XMM_AT + number * XMM_BYTES, vector->bytes, XMM_BYTES);
     memcpy(core->vector + YMM_HIGH_AT + number * XMM_BYTES, vector->bytes + XMM_BYTES, XMM_BYTES);
+    clear_zmm_high(core, number);
     core->vector[COMPONENTS_AT] |= SSE_AND_AVX;
 }
 

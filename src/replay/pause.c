@@ -50,7 +50,7 @@ static WindowOutcome explore(Pause *pause, Hold *hold, uint64_t deadline_ns)
         return WINDOW_UNSUPPORTED;
     pause->answer_due = !hold_wait(hold, pause->helper->socket, deadline_ns + GRACE_NS);
     if (pause->answer_due)
-        return WINDOW_TOO_SHORT;
+        return WINDOW_CONFIRMED;
     return helper_receive_exactly(pause->helper, &pause->last, sizeof pause->last) ? WINDOW_CONFIRMED
                                                                                    : WINDOW_UNSUPPORTED;
 }
@@ -88,6 +88,9 @@ WindowOutcome pause_explore(Pause *pause, Hold *hold)
     bool counting = false;
     for (bool first = true;; first = false) {
         const WindowOutcome outcome = explore(pause, hold, deadline_ns);
+        /* The helper was kept waiting for a CPU. What it copies late is checked like all else. */
+        if (pause->answer_due)
+            return first ? outcome : WINDOW_TOO_SHORT;
         const bool is_short = pause_expected_ns(pause) < pause->shortest_timed_ns;
         if (outcome != WINDOW_CONFIRMED || !is_short || (first && pause->last.end != END_SYSTEM_CALL))
             return outcome;

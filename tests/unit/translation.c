@@ -17,7 +17,6 @@ enum {
     DATA_BYTES = 3 * PAGE_BYTES,
     SEQUENCES = 400,
     UNITS = 40,
-
     X86_CALL_INDIRECT = 2,
 };
 
@@ -25,7 +24,8 @@ enum {
 typedef struct {
     uint8_t data[DATA_BYTES];
     uint64_t stack[PAGE_BYTES / sizeof(uint64_t)];
-    uint8_t vectors[16][32];
+    uint8_t vectors[32][64];
+    uint64_t masks[8];
     uint64_t registers[GPR_COUNT];
     uint64_t repeats;
 } State;
@@ -48,8 +48,30 @@ static uint32_t below(uint32_t limit)
     return g_rand_int(generator) % limit;
 }
 
+static bool has_avx512(void)
+{
+    return __builtin_cpu_supports("avx512bw");
+}
+
+static void move_avx512_state(CodeArea *code, bool store)
+{
+    for (unsigned i = 0; i < 32; i++) { /* vmovdqu64 */
+        EMIT(code, 0x62, (uint8_t)((i & 8 ? 0 : 0x80) | (i & 16 ? 0 : 0x10) | 0x61), 0xfe, 0x48,
+             store ? 0x7f : 0x6f, (uint8_t)((i & 7) << 3 | 4), 0x25);
+        emit_32(code, (uint32_t)(uintptr_t)world->state.vectors[i]);
+    }
+    for (unsigned i = 0; i < 8; i++) { /* kmovq */
+        EMIT(code, 0xc4, 0xe1, 0xf8, store ? 0x91 : 0x90, (uint8_t)(i << 3 | 4), 0x25);
+        emit_32(code, (uint32_t)(uintptr_t)&world->state.masks[i]);
+    }
+}
+
 static void move_vectors(CodeArea *code, bool store)
 {
+    if (has_avx512()) {
+        move_avx512_state(code, store);
+        return;
+    }
     for (unsigned i = 0; i < 16; i++) { /* vmovdqu */
         EMIT(code, 0xc5, i < 8 ? 0xfe : 0x7e, store ? 0x7f : 0x6f, (uint8_t)((i & 7) << 3 | 4), 0x25);
         emit_32(code, (uint32_t)(uintptr_t)world->state.vectors[i]);
@@ -171,9 +193,9 @@ static bool is_comparable(const ZydisDecodedInstruction *decoded)
 {
     const ZydisISAExt set = decoded->meta.isa_ext;
     const char *name = ZydisMnemonicGetString(decoded->mnemonic);
-    return set != ZYDIS_ISA_EXT_X87 && set != ZYDIS_ISA_EXT_MMX &&
-           decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_EVEX && name[0] != 'f' && name[0] != 'k' &&
-           !strstr(name, "mxcsr") && decoded->mnemonic != ZYDIS_MNEMONIC_STD;
+    const bool is_avx512 = decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX || name[0] == 'k';
+    return set != ZYDIS_ISA_EXT_X87 && set != ZYDIS_ISA_EXT_MMX && (has_avx512() || !is_avx512) &&
+           name[0] != 'f' && !strstr(name, "mxcsr") && decoded->mnemonic != ZYDIS_MNEMONIC_STD;
 }
 
 static bool uses_mmx(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands)
@@ -196,6 +218,8 @@ static void random_bytes(uint8_t bytes[MOST_INSTRUCTION_BYTES])
         EMIT(&start, 0xc5, (uint8_t)(below(256) | (below(2) ? 0x78 : 0)));
     } else if (form == 1) {
         EMIT(&start, 0xc4, (uint8_t)(below(8) << 5 | (1 + below(3))), (uint8_t)(below(256) & 0xfc) | 1);
+    } else if (form == 3) {
+        EMIT(&start, 0x62, (uint8_t)(below(16) << 4 | (1 + below(3))), (uint8_t)(below(256) | 4));
     } else if (form == 2 && below(8) == 0) { /* a gather */
         EMIT(&start, 0xc4, (uint8_t)(below(8) << 5 | 2), (uint8_t)(below(256) & 0xfc) | 1,
              (uint8_t)(0x90 + below(4)), (uint8_t)(below(24) << 3 | 4));
@@ -397,11 +421,9 @@ TEST(a_redirected_evex_instruction_differs_only_in_its_address)
     for (int found = 0; found < 2000;) {
         uint8_t bytes[MOST_INSTRUCTION_BYTES], copy[2 * MOST_INSTRUCTION_BYTES];
         random_bytes(bytes);
-        memcpy(bytes,
-               (uint8_t[]){0x62, (uint8_t)(below(16) << 4 | (1 + below(3))), (uint8_t)(below(256) | 4)}, 3);
         Instruction instruction;
         instruction_decode(&instruction, 0, bytes, sizeof bytes);
-        if (instruction.operation != OP_MEMORY)
+        if (instruction.operation != OP_MEMORY || bytes[0] != 0x62)
             continue;
         found++;
         const Gpr base = below(GPR_COUNT);
@@ -438,7 +460,6 @@ static int set_up(G_GNUC_UNUSED void **state)
 
 static int tear_down(G_GNUC_UNUSED void **state)
 {
-
     mirror_free(mirror);
     g_rand_free(generator);
     return 0;
