@@ -33,7 +33,7 @@ typedef struct {
     CacheSets sets;
     FullCache full;
     uint64_t *arrived;
-    uint64_t sure_from, unsure;
+    uint64_t sure_from, unsure, unsure_code;
     uint32_t filled;
 } DataCache;
 
@@ -88,3 +88,5 @@ static inline void cache_model_fetch_code(CacheModel *model, uint64_t line)
 void cache_model_skip(CacheModel *model);
 /* How many data accesses so far had an outcome that rested on such a guess. */
 uint64_t cache_model_unsure(const CacheModel *model, CacheLevel level);
+/* The same for code in the second level: about how many lines have run for the first time since a skip. */
+uint64_t cache_model_unsure_code(const CacheModel *model);

@@ -50,7 +50,7 @@ typedef struct WindowRecord {
     size_t bytes;
     uint64_t duration_ns, undisturbed_ns, resumed_ns, pause_ns, accesses; /* as in a Window */
     Registers registers;
-    uint32_t unsure[LEVEL_COUNT];
+    uint32_t unsure[LEVEL_COUNT], cold_code_lines;
     uint32_t outcome; /* WindowOutcome */
     uint32_t pick_count, call_count, stack_bytes;
     WindowPick picks[];

@@ -204,6 +204,7 @@ typedef struct {
     uint64_t accesses; /* of data */
     /* Accesses whose outcome rested on what the cache held before the window, which is a guess. */
     uint32_t l1d_unsure, l2_unsure;
+    uint32_t cold_code_lines; /* that ran for the first time since the pause */
     ThreadId thread;
     uint32_t time_ms;
     uint32_t outcome; /* WindowOutcome */

@@ -3,5 +3,5 @@
 
 #include "query/estimate.h"
 
-/* Sets the weight and the timing doubt of one of the windows, which are in order of stratum and time. */
-void window_timing_weigh(const Profile *profile, WeightedWindow *windows, uint32_t count, uint32_t at);
+/* Sets the weight and the timing doubt of the windows of one stratum, which are in order of time. */
+void window_timing_weigh(const Profile *profile, WeightedWindow *windows, uint32_t count);

@@ -30,6 +30,7 @@ typedef struct {
         struct {
             uint64_t deadline_ns;
             pid_t tid;
+            bool guesses_calls;
             ThreadState state;
         } explore;
         struct {
@@ -51,7 +52,7 @@ typedef struct {
 
 typedef struct {
     uint64_t end; /* RunEnd */
-    uint64_t words, pages, running_ns;
+    uint64_t words, pages, running_ns, guessed_calls;
     uint64_t can_link;   /* its trace has been kept */
     Registers registers; /* at a system call */
 } Exploration;

@@ -14,9 +14,9 @@ typedef struct {
     bool broken;
     /* What the last windows said about the real thread's speed. */
     double ns_per_effort;
-    double ns_per_word;   /* undisturbed; 0 until a window has been timed */
-    double chained_share; /* of windows */
-    double lost_share;    /* of the times that the replay was run on to find the thread later */
+    double ns_per_word;                  /* undisturbed; 0 until a window has been timed */
+    double chained_share, cramped_share; /* of windows; the second would gain from a longer pause */
+    double lost_share; /* of the times that the replay was run on to find the thread later */
     Lookout lookout;
 } HelperLink;
 

@@ -1,11 +1,11 @@
 /* Which code is owed a window. A short phase that streams through memory can cause much of a run's misses in
  * little of its time, and windows at random moments would mostly miss it. Code is owed one when it is first
- * seen, and again whenever its time has doubled since a window ran it, as it may by then work on larger data.
+ * seen, and again whenever its time has doubled since a window ran it, as it may by then work on larger data;
+ * or sooner, if it misses far more than the rest.
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "collect/window.h"
 
 enum {
     LOOKOUT_SLOTS = 8191
@@ -19,11 +19,12 @@ typedef struct {
 typedef struct {
     CodeRecord records[LOOKOUT_SLOTS];
     bool last_was_owed;
+    double usual_misses_per_ns;
 } Lookout;
 
 /* Takes samples in order, and says whether this one and the last are both in code that is owed a window. */
 bool lookout_see(Lookout *lookout, uint64_t ip);
 /* A window has been aimed at this code, which may be over before the stop. */
 void lookout_tried(Lookout *lookout, uint64_t ip);
-/* A confirmed window has run this code. */
-void lookout_served(Lookout *lookout, uint64_t ip);
+/* Takes each confirmed window, and whether it was aimed. */
+void lookout_served(Lookout *lookout, const WindowRecord *window, bool aimed);

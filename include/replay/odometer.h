@@ -66,5 +66,4 @@ void odometers_read_memory(const Odometers *odometers, pid_t tid, OdometerReadin
 /* `disturbed` is the speed after the pause, from which a true one cannot be endlessly far. */
 bool speed_is_plausible(double speed, double disturbed);
 /* What the odometers that still advanced steadily say, on the median; 0 if none did. */
-double odometers_words_per_ns(const Odometers *odometers, const OdometerReading *readings, size_t count,
-                              double disturbed);
+double odometers_words_per_ns(const OdometerWatch *watch, const OdometerReading *readings, size_t count);

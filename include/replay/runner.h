@@ -88,7 +88,8 @@ typedef struct {
     RunEnd end;
     uint64_t words;
     uint64_t running_ns; /* without fetching and translating; measured if the plan has a deadline */
-    bool unrepeatable;   /* it read a clock or the like, so the real thread will differ in places */
+    uint64_t guessed_calls;
+    bool unrepeatable; /* it read a clock or the like, so the real thread will differ in places */
 } RunResult;
 
 typedef struct Runner Runner;
@@ -99,6 +100,8 @@ void runner_free(Runner *runner);
 
 /* Between windows: has generated code checked again, or with `forget` drops all translations. */
 void runner_prepare(Runner *runner, bool forget);
+/* Whether runs go on past system calls whose result is easy to guess. No call is ever made. */
+void runner_guess_calls(Runner *runner, bool guesses);
 /* Before a pause: gets memory ready for new translations. */
 void runner_make_room(Runner *runner);
 

@@ -8,5 +8,5 @@
 uint32_t stops_take_snapshots(Hold *hold, pid_t tid, uint64_t expected_ns,
                               Snapshot snapshots[MOST_SNAPSHOTS]);
 
-/* As watch_odometers(). */
+/* As follow_odometers(). Adds the stops that it made. */
 double stops_read_odometers(Tracee thread, const OdometerWatch *plan, unsigned *stops);

@@ -43,7 +43,7 @@ static inline bool access_level(const CacheModel *model, DataCache *cache, uint6
     const uint32_t set = set_of(sets, line), place = hint->place = find_place(sets, line, set);
     const uint64_t victim = sets->lines[place];
     const bool full_hit = full_cache_access(&cache->full, line, &hint->full_entry);
-    cache->unsure += is_data && sets->used[place] < cache->sure_from;
+    *(is_data ? &cache->unsure : &cache->unsure_code) += sets->used[place] < cache->sure_from;
     if (access_place(sets, place, line, now))
         return true;
     *miss = (CacheMiss){victim,
@@ -102,6 +102,11 @@ void cache_model_skip(CacheModel *model)
 uint64_t cache_model_unsure(const CacheModel *model, CacheLevel level)
 {
     return model->data[level].unsure;
+}
+
+uint64_t cache_model_unsure_code(const CacheModel *model)
+{
+    return model->data[LEVEL_L2].unsure_code;
 }
 
 /* Empty places count as used at time 1, so that a hit, which ranks as time 0, comes before them. */

@@ -162,6 +162,7 @@ void window_collect(Collector *collector, const Record *record)
         .accesses = replayed->accesses,
         .l1d_unsure = replayed->unsure[LEVEL_L1D],
         .l2_unsure = replayed->unsure[LEVEL_L2],
+        .cold_code_lines = replayed->cold_code_lines,
         .thread = profile_context(config->profile, context)->thread,
         .time_ms = collector_time_ms(collector, record),
         .outcome = replayed->outcome,

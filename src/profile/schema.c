@@ -169,6 +169,7 @@ static const FieldSchema window_fields[] = {
     NUMBER(Window, accesses),
     NUMBER(Window, l1d_unsure),
     NUMBER(Window, l2_unsure),
+    NUMBER(Window, cold_code_lines),
     REQUIRED(Window, thread, TABLE_THREADS),
     NUMBER(Window, time_ms),
     CHOICE(Window, outcome, WINDOW_OUTCOME_COUNT - 1),

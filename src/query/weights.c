@@ -363,8 +363,12 @@ static void list_windows(const Weights *weights, const Profile *profile, Estimat
         if (attempt_at(weights, i)->weighted.stands_for_ns >= 1)
             g_array_append_val(windows, attempt_at(weights, i)->weighted);
     g_array_sort(windows, by_stratum_and_time);
-    for (uint32_t i = 0; i < windows->len; i++)
-        window_timing_weigh(profile, (WeightedWindow *)windows->data, windows->len, i);
+    WeightedWindow *sorted = (WeightedWindow *)windows->data;
+    for (uint32_t first = 0, end = 0; first < windows->len; first = end) {
+        while (end < windows->len && sorted[end].stratum == sorted[first].stratum)
+            end++;
+        window_timing_weigh(profile, sorted + first, end - first);
+    }
     estimate->attempts = weights->attempts->len;
     estimate->window_count = windows->len;
     estimate->windows = (WeightedWindow *)g_array_free(windows, FALSE);

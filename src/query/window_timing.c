@@ -1,6 +1,8 @@
 #include "query/window_timing.h"
 
 #include "base/statistics.h"
+#include "profile/modelled.h"
+#include "query/cold_code.h"
 
 enum {
     DISTURBANCE_NEIGHBOURS = 7,
@@ -13,20 +15,20 @@ enum {
 #define CHAIN_DOUBT 0.3
 #define GUESS_DOUBT 0.6
 /* Capped, because this doubt is of too low a figure only, and an error reaches both ways. */
-#define MEMORY_LATENCY_NS 100.0
 #define MOST_MEMORY_DOUBT 0.5
 
+static bool crosses_calls(const Window *window)
+{
+    return window->resumed_ns == 0 && window->accesses > 0;
+}
+
+/* As opposed to a burst of calls, whose duration is a guess. */
 static bool is_chain(const Window *window)
 {
-    return window->undisturbed_ns > 0 && window->resumed_ns == 0 && window->accesses > 0;
+    return crosses_calls(window) && window->undisturbed_ns > 0;
 }
 
-static bool is_guess(const Window *window)
-{
-    return window->undisturbed_ns == 0 && window->resumed_ns == 0 && window->accesses > 0;
-}
-
-/* How much faster than after their pause the nearest windows of a stratum ran undisturbed; 0 if unknown. */
+/* How much faster than after their pause the nearest windows ran undisturbed; 0 if unknown. */
 static double typical_disturbance(const Profile *profile, const WeightedWindow *windows, uint32_t count,
                                   uint32_t at)
 {
@@ -36,8 +38,7 @@ static double typical_disturbance(const Profile *profile, const WeightedWindow *
          distance++) {
         for (uint32_t other = at - distance, side = 0; side <= (distance > 0);
              other = at + distance, side++) {
-            if (other >= count || windows[other].stratum != windows[at].stratum ||
-                is_chain(profile_window(profile, windows[other].id)))
+            if (other >= count || crosses_calls(profile_window(profile, windows[other].id)))
                 continue;
             const Window *window = profile_window(profile, windows[other].id);
             asked++;
@@ -49,62 +50,80 @@ static double typical_disturbance(const Profile *profile, const WeightedWindow *
     return found > 0 && found * 3 >= asked ? statistics_median(ratios, found) : 0;
 }
 
-/* A chain is timed by its number of system calls. It more likely starts where calls are far apart, so it is
- * the time per access, not the speed, whose mean over the chains nearby is unbiased. */
+/* A chain is timed by its number of system calls, which is rough, so those nearby are pooled. */
 static double chain_duration_ns(const Profile *profile, const WeightedWindow *windows, uint32_t count,
                                 uint32_t at)
 {
-    double ns_per_access = 0, chains = 0;
+    double ns = 0, accesses = 0;
     for (uint32_t other = at - MIN(at, CHAIN_NEIGHBOURS); other < MIN(count, at + CHAIN_NEIGHBOURS + 1);
          other++) {
         const Window *window = profile_window(profile, windows[other].id);
-        if (windows[other].stratum == windows[at].stratum && is_chain(window)) {
-            ns_per_access += (double)window->duration_ns / (double)window->accesses;
-            chains++;
+        if (is_chain(window)) {
+            ns += (double)window->duration_ns;
+            accesses += (double)window->accesses;
         }
     }
-    return ns_per_access / chains * (double)profile_window(profile, windows[at].id)->accesses;
+    return ns / accesses * (double)profile_window(profile, windows[at].id)->accesses;
 }
 
-/* Without odometers, any L2 miss may have gone to memory where it would usually hit the last-level cache. */
-static double uncorrected_doubt(const Profile *profile, const WeightedWindow *weighted)
+static Costs rates_of(const Profile *profile, const ModelledEvents *events, const WeightedWindow *weighted)
 {
-    const EventId l2_miss = profile_event_named(profile, "l2-miss", SOURCE_MODELLED);
-    double misses = 0;
-    for (uint32_t row = weighted->first_count; row < weighted->end_count; row++)
-        if (profile_window_count(profile, row)->event == l2_miss)
-            misses += (double)profile_window_count(profile, row)->value;
-    return TIMING_DOUBT +
-           fmin(misses * MEMORY_LATENCY_NS / (double)profile_window(profile, weighted->id)->duration_ns,
-                MOST_MEMORY_DOUBT);
-}
-
-/* A window takes the time that its work took undisturbed; or, where that is unknown or stands out, the time
- * after its pause, corrected as its neighbours' was. What the pause slowed it by is no time of the program's.
- */
-void window_timing_weigh(const Profile *profile, WeightedWindow *windows, uint32_t count, uint32_t at)
-{
-    WeightedWindow *weighted = &windows[at];
     const Window *window = profile_window(profile, weighted->id);
-    weighted->timing_doubt = is_chain(window) ? CHAIN_DOUBT : TIMING_DOUBT;
-    if (is_guess(window)) {
-        weighted->timing_doubt = GUESS_DOUBT;
-        weighted->weight = weighted->stands_for_ns / (double)window->duration_ns;
-        return;
+    const double per_ns = 1 / (double)window->duration_ns;
+    Costs rates = {.of[COST_COLD_CODE_LINE] = window->cold_code_lines * per_ns};
+    for (uint32_t row = weighted->first_count; row < weighted->end_count; row++) {
+        const WindowCount *count = profile_window_count(profile, row);
+        if (count->event == events->instructions)
+            rates.of[COST_INSTRUCTION] += (double)count->value * per_ns;
+        else if (count->event == events->levels[LEVEL_L2].miss)
+            rates.of[COST_L2_MISS] += (double)count->value * per_ns;
     }
-    if (is_chain(window)) {
-        weighted->weight = weighted->stands_for_ns / chain_duration_ns(profile, windows, count, at);
-        return;
-    }
+    return rates;
+}
+
+/* How many times longer the window took than it would have without its pause. That is what its own odometers
+ * say; or, where they say nothing or stand out, what its neighbours' do; or else what cold code explains. */
+static double find_disturbance(const Profile *profile, WeightedWindow *windows, uint32_t count, uint32_t at,
+                               const Costs *fit, const Costs *rates)
+{
+    const Window *window = profile_window(profile, windows[at].id);
     const double typical = typical_disturbance(profile, windows, count, at);
-    const double own =
-        window->undisturbed_ns > 0 ? (double)window->duration_ns / (double)window->undisturbed_ns : 0;
-    if (typical <= 0)
-        weighted->timing_doubt = uncorrected_doubt(profile, weighted);
-    const double disturbance = typical <= 0                                                       ? 1
-                               : own > typical / MOST_DEPARTURE && own < typical * MOST_DEPARTURE ? own
-                                                                                                  : typical;
-    const double lost_ns =
-        fmin((double)window->resumed_ns * (1 - 1 / disturbance), weighted->stands_for_ns / 2);
-    weighted->weight = (weighted->stands_for_ns - lost_ns) * disturbance / (double)window->duration_ns;
+    if (typical > 0) {
+        const double own =
+            window->undisturbed_ns > 0 ? (double)window->duration_ns / (double)window->undisturbed_ns : 0;
+        windows[at].timing_doubt = TIMING_DOUBT;
+        return own > typical / MOST_DEPARTURE && own < typical * MOST_DEPARTURE ? own : typical;
+    }
+    /* Any L2 miss, too, may have gone to memory where it would usually hit the last-level cache. */
+    const double cold_share = cold_code_share(fit, rates);
+    windows[at].timing_doubt =
+        TIMING_DOUBT + fmin(rates->of[COST_L2_MISS] * MEMORY_LATENCY_NS + cold_share / 2, MOST_MEMORY_DOUBT);
+    return 1 / (1 - cold_share);
+}
+
+void window_timing_weigh(const Profile *profile, WeightedWindow *windows, uint32_t count)
+{
+    const ModelledEvents events = modelled_events_find(profile);
+    g_autofree Costs *rates = g_new0(Costs, count);
+    for (uint32_t at = 0; at < count; at++)
+        if (!crosses_calls(profile_window(profile, windows[at].id)))
+            rates[at] = rates_of(profile, &events, &windows[at]);
+    const Costs fit = cold_code_fit(rates, count);
+
+    for (uint32_t at = 0; at < count; at++) {
+        WeightedWindow *weighted = &windows[at];
+        const Window *window = profile_window(profile, weighted->id);
+        if (crosses_calls(window)) {
+            weighted->timing_doubt = is_chain(window) ? CHAIN_DOUBT : GUESS_DOUBT;
+            weighted->weight =
+                weighted->stands_for_ns / (is_chain(window) ? chain_duration_ns(profile, windows, count, at)
+                                                            : (double)window->duration_ns);
+            continue;
+        }
+        /* What the pause slowed the thread by is no time of the program's. */
+        const double disturbance = find_disturbance(profile, windows, count, at, &fit, &rates[at]);
+        const double lost_ns =
+            fmin((double)window->resumed_ns * (1 - 1 / disturbance), weighted->stands_for_ns / 2);
+        weighted->weight = (weighted->stands_for_ns - lost_ns) * disturbance / (double)window->duration_ns;
+    }
 }

@@ -16,6 +16,8 @@ enum {
     LEAST_SNAPSHOTS = 3,
     WINDOWS_TO_REMEMBER = 6,
     LEAST_CHAINED_TRANSFERS = 3,
+    /* A window that meets new code this often is still far from what its caches would really hold. */
+    CRAMPED_ACCESSES_PER_LINE = 2000,
 };
 #define LEAST_PERIOD_NS (20 * NS_PER_US)
 #define CHAIN_PERIOD_NS (200 * NS_PER_US)
@@ -153,9 +155,7 @@ static WindowOutcome receive_counts(const Attempt *attempt, GByteArray *answer)
     helper->broken = !helper_receive(helper, answer) || !window_record_valid(answer->data, answer->len);
     if (helper->broken)
         return WINDOW_UNSUPPORTED;
-    const WindowRecord *window = (const WindowRecord *)answer->data;
-    for (uint32_t i = 0; i < window->pick_count; i++)
-        lookout_served(&helper->lookout, window->picks[i].ip);
+    lookout_served(&helper->lookout, (const WindowRecord *)answer->data, attempt->approach.aimed);
     return WINDOW_CONFIRMED;
 }
 
@@ -265,6 +265,9 @@ AttemptResult attempt_window(const AttemptPlan *plan)
     window->resumed_ns = attempt->times.resumed_ns;
     window->undisturbed_ns = attempt->times.undisturbed_ns;
     if (window->pause_ns > 0) {
+        const bool cramped =
+            attempt->chained || window->cold_code_lines * CRAMPED_ACCESSES_PER_LINE > window->accesses;
+        plan->helper->cramped_share += (cramped - plan->helper->cramped_share) / WINDOWS_TO_REMEMBER;
         plan->helper->chained_share += (attempt->chained - plan->helper->chained_share) / WINDOWS_TO_REMEMBER;
     }
     const uint64_t samples = attempt->approach.samples + attempt->finish.finish.snapshot_count +

@@ -2,6 +2,7 @@
 
 #include <cpuid.h>
 #include <glib.h>
+#include <sys/syscall.h>
 
 #include "cache/geometry.h"
 
@@ -236,4 +237,25 @@ bool emulate_turn(Emulator *emulator, const Instruction *instruction)
     default:
         return false;
     }
+}
+
+bool emulate_system_call(Core *core, const Instruction *instruction)
+{
+    uint64_t *registers = core->registers;
+    switch (registers[RAX]) {
+    case SYS_write:
+    case SYS_pwrite64:
+    case SYS_sendto:
+        registers[RAX] = registers[RDX];
+        break;
+    case SYS_munmap:
+    case SYS_close:
+        registers[RAX] = 0;
+        break;
+    default:
+        return false;
+    }
+    registers[RCX] = instruction->address + instruction->length;
+    registers[R8 + 3] = core->flags | CONSTANT_FLAGS;
+    return true;
 }

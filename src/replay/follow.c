@@ -39,30 +39,34 @@ static bool take_samples(Follow *follow)
 
 double follow_odometers(Follow *follow, const OdometerWatch *plan)
 {
-    OdometerReading readings[MOST_READINGS];
+    OdometerReading readings[MOST_READINGS] = {0};
     double speed = 0;
-    unsigned count = 0;
+    /* Those from while the helper was still matching are close to the pause, and only a last resort. */
+    unsigned early = 0;
     while (speed == 0 && await_sample(follow)) {
         OdometerReading latest = {0};
         if (plan->in_memory)
             odometers_read_memory(plan->odometers, follow->tid, &latest);
         const uint64_t read_ns = clock_now_ns();
-        const unsigned before = follow->taken, count_before = count;
+        const unsigned before = follow->taken;
         if (!take_samples(follow))
             break;
         /* Memory that was read late belongs to no sample. */
         const int64_t delay_ns = (int64_t)(read_ns - watch_read(follow->watch).time_ns);
         latest.has_memory &= (uint64_t)ABS(delay_ns) < follow->period_ns / 3;
-        /* Those from while the helper was still matching are too close to the pause. */
-        for (unsigned i = count > 0 ? before : follow->taken - 1; i < follow->taken; i++) {
-            readings[count] = i + 1 == follow->taken ? latest : (OdometerReading){0};
-            readings[count].elapsed_ns = follow->snapshots[i].elapsed_ns;
-            readings[count++].registers = follow->snapshots[i].registers;
+        readings[follow->taken - 1] = latest;
+        for (unsigned i = before; i < follow->taken; i++) {
+            readings[i].elapsed_ns = follow->snapshots[i].elapsed_ns;
+            readings[i].registers = follow->snapshots[i].registers;
         }
-        if (count / READINGS_PER_LOOK > count_before / READINGS_PER_LOOK)
-            speed = odometers_words_per_ns(plan->odometers, readings, count, plan->disturbed_words_per_ns);
+        if (before == 0)
+            early = follow->taken - 1;
+        else if ((follow->taken - early) / READINGS_PER_LOOK > (before - early) / READINGS_PER_LOOK)
+            speed = odometers_words_per_ns(plan, readings + early, follow->taken - early);
     }
-    return speed ?: odometers_words_per_ns(plan->odometers, readings, count, plan->disturbed_words_per_ns);
+    return speed                                                                   ?:
+           odometers_words_per_ns(plan, readings + early, follow->taken - early) ?:
+           odometers_words_per_ns(plan, readings, follow->taken);
 }
 
 bool follow_await(Follow *follow, unsigned count)

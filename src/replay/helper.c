@@ -102,14 +102,19 @@ static bool explore(Helper *helper, const HelperRequest *request)
         runner_prepare(helper->runner, false);
     else
         start_window(helper, request->explore.tid);
+    runner_guess_calls(helper->runner, request->explore.guesses_calls);
     helper->position = 0;
     helper->explored = runner_run(
         helper->runner, &helper->start,
         &(RunPlan){.trace = keep_trace, .listener = helper, .deadline_ns = request->explore.deadline_ns});
     mirror_freeze(helper->mirror);
-    const Exploration exploration = {
-        helper->explored.end,        helper->explored.words, mirror_page_count(helper->mirror),
-        helper->explored.running_ns, fits_chain(helper),     runner_registers(helper->runner)};
+    const Exploration exploration = {helper->explored.end,
+                                     helper->explored.words,
+                                     mirror_page_count(helper->mirror),
+                                     helper->explored.running_ns,
+                                     helper->explored.guessed_calls,
+                                     fits_chain(helper),
+                                     runner_registers(helper->runner)};
     return channel_send(helper->socket, &exploration, sizeof exploration, NULL, 0);
 }
 

@@ -1,7 +1,11 @@
 #include "replay/lookout.h"
 
 enum {
-    PIECE_BYTES = 256
+    PIECE_BYTES = 256,
+    LEAST_SIGHTINGS = 3,
+    SIGHTINGS_PER_WINDOW = 60, /* roughly, early in a run */
+    MUCH_MORE = 4,
+    WINDOWS_TO_REMEMBER = 8,
 };
 
 static CodeRecord *record_of(Lookout *lookout, uint64_t ip)
@@ -24,8 +28,25 @@ void lookout_tried(Lookout *lookout, uint64_t ip)
     lookout->last_was_owed = false;
 }
 
-void lookout_served(Lookout *lookout, uint64_t ip)
+static double l2_misses_per_ns(const WindowRecord *window)
 {
-    CodeRecord *record = record_of(lookout, ip);
-    record->owed_after = 2 * record->sightings + 4;
+    double misses = 0;
+    for (uint32_t i = 0; i < window->pick_count; i++)
+        misses += window->picks[i].kind == PICK_L2_MISS ? window->picks[i].weight : 0;
+    return misses / (double)window->duration_ns;
+}
+
+void lookout_served(Lookout *lookout, const WindowRecord *window, bool aimed)
+{
+    const double rate = l2_misses_per_ns(window);
+    /* The variance is least when windows are shared out as the misses are. */
+    const double fair = rate > MUCH_MORE * lookout->usual_misses_per_ns && lookout->usual_misses_per_ns > 0
+                            ? SIGHTINGS_PER_WINDOW * lookout->usual_misses_per_ns / rate
+                            : UINT32_MAX;
+    for (uint32_t i = 0; i < window->pick_count; i++) {
+        CodeRecord *record = record_of(lookout, window->picks[i].ip);
+        record->owed_after = record->sightings + LEAST_SIGHTINGS + (uint32_t)MIN(record->sightings, fair);
+    }
+    if (!aimed)
+        lookout->usual_misses_per_ns += (rate - lookout->usual_misses_per_ns) / WINDOWS_TO_REMEMBER;
 }

@@ -12,9 +12,9 @@ enum {
     MOST_STALE_VALUES = 10,
     NO_MATCH = 1000,
     LEAST_PHASE_SNAPSHOTS = 5,
-    /* Of a window, to warm the model. Without odometers, the real thread's caches must be warm too. */
+    /* The part of a window that only warms the caches. */
     WARMING_PART = 5,
-    UNCORRECTED_WARMING_PART = 2,
+    SHORT_WARMING_PART = 2,
 };
 #define MOST_EXTENSION_NS (8 * NS_PER_MS)
 #define MOST_LATER_NS (30 * NS_PER_MS)
@@ -184,9 +184,10 @@ Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start
     if (met < 2)
         return (Stretch){.outcome = explain_failure(explored, met, tied)};
 
-    const uint64_t warming_part = stretch.odometers.count > 0 ? WARMING_PART : UNCORRECTED_WARMING_PART;
-    size_t first = 0;
     stretch.last = moments[met - 1];
+    const uint64_t warming_part =
+        stretch.last.position > MOST_WINDOW_WORDS / 2 ? WARMING_PART : SHORT_WARMING_PART;
+    size_t first = 0;
     while (first < met - 2 && moments[first].position < stretch.last.position / warming_part)
         first++;
     stretch.first = moments[first];

@@ -39,6 +39,7 @@ struct Mirror {
     RowSet pages;
     uint8_t *mapping, *pool;
     size_t pool_used, pool_touched;
+    size_t pool_frozen; /* what was in use at the last freeze */
     bool frozen, regions_are_fresh, code_changed, ran_out, read_clock;
 };
 
@@ -157,7 +158,7 @@ static void read_regions(Mirror *mirror)
 bool mirror_prepare(Mirror *mirror, bool *code_changed)
 {
     /* Memory that the next window is likely to need is faulted in now, rather than during its pause. */
-    const size_t wanted = CLAMP(mirror->pool_used * 3 / 2, FIRST_POOL_BYTES, POOL_BYTES);
+    const size_t wanted = CLAMP(mirror->pool_frozen * 3 / 2, FIRST_POOL_BYTES, POOL_BYTES);
     for (; mirror->pool_touched < wanted; mirror->pool_touched += PAGE_BYTES)
         mirror->pool[mirror->pool_touched] = 0;
     read_regions(mirror);
@@ -176,6 +177,7 @@ void mirror_open(Mirror *mirror)
 void mirror_freeze(Mirror *mirror)
 {
     mirror->frozen = true;
+    mirror->pool_frozen = mirror->pool_used;
 }
 
 void mirror_thaw(Mirror *mirror)

@@ -190,9 +190,9 @@ bool speed_is_plausible(double speed, double disturbed)
     return speed >= disturbed / MOST_ADVANTAGE && speed <= disturbed * MOST_DISTURBANCE;
 }
 
-double odometers_words_per_ns(const Odometers *odometers, const OdometerReading *readings, size_t count,
-                              double disturbed)
+double odometers_words_per_ns(const OdometerWatch *watch, const OdometerReading *readings, size_t count)
 {
+    const Odometers *odometers = watch->odometers;
     double speeds[MOST_ODOMETERS];
     size_t speed_count = 0;
     for (size_t which = 0; which < odometers->count; which++) {
@@ -215,7 +215,7 @@ double odometers_words_per_ns(const Odometers *odometers, const OdometerReading 
              (double)step_count < LEAST_STEADY_SHARE * (double)possible_steps))
             continue;
         const double speed = trend.slope / odometers->list[which].per_word;
-        if (speed_is_plausible(speed, disturbed))
+        if (speed_is_plausible(speed, watch->disturbed_words_per_ns))
             speeds[speed_count++] = speed;
     }
     return speed_count > 0 ? statistics_median(speeds, speed_count) : 0;

@@ -40,11 +40,12 @@ void pause_learn_speed(const Pause *pause, double ns_per_word)
         CLAMP(sqrt(before * now), FIRST_NS_PER_EFFORT / 4, FIRST_NS_PER_EFFORT * 10);
 }
 
-static WindowOutcome explore(Pause *pause, Hold *hold, uint64_t deadline_ns)
+static WindowOutcome explore(Pause *pause, Hold *hold, uint64_t deadline_ns, bool guesses_calls)
 {
     HelperRequest request;
     request.kind = HELPER_EXPLORE;
     request.explore.deadline_ns = deadline_ns;
+    request.explore.guesses_calls = guesses_calls;
     request.explore.tid = pause->tid;
     if (!hold_read_state(hold, &request.explore.state) || !helper_send(pause->helper, &request))
         return WINDOW_UNSUPPORTED;
@@ -80,24 +81,19 @@ static bool confirm_link(const Pause *pause, Hold *hold, uint64_t deadline_ns)
            reached.rsp == expected[REGISTER_SP];
 }
 
+static bool is_short(const Pause *pause)
+{
+    return pause_expected_ns(pause) < pause->shortest_timed_ns;
+}
+
 /* System calls that come thick and fast leave no stretch long enough to time. So the real thread makes each
  * call, and the helper goes on from its result. The first links only warm the caches. */
-WindowOutcome pause_explore(Pause *pause, Hold *hold)
+static WindowOutcome make_chain(Pause *pause, Hold *hold, uint64_t deadline_ns)
 {
-    const uint64_t deadline_ns = pause->started_ns + pause->most_ns - GRACE_NS;
-    bool counting = false;
-    for (bool first = true;; first = false) {
-        const WindowOutcome outcome = explore(pause, hold, deadline_ns);
-        /* The helper was kept waiting for a CPU. What it copies late is checked like all else. */
-        if (pause->answer_due)
-            return first ? outcome : WINDOW_TOO_SHORT;
-        const bool is_short = pause_expected_ns(pause) < pause->shortest_timed_ns;
-        if (outcome != WINDOW_CONFIRMED || !is_short || (first && pause->last.end != END_SYSTEM_CALL))
-            return outcome;
+    for (bool counting = false; is_short(pause);) {
         if (pause->last.end != END_SYSTEM_CALL || !pause->last.can_link ||
             !confirm_link(pause, hold, deadline_ns))
             return WINDOW_SYSTEM_CALL;
-
         const bool transfers = is_transfer(pause->last.registers.value[REGISTER_AX]);
         HelperRequest request;
         request.kind = HELPER_LINK;
@@ -107,5 +103,26 @@ WindowOutcome pause_explore(Pause *pause, Hold *hold)
         counting = counting || (transfers && clock_now_ns() >= pause->started_ns + pause->most_ns / 4);
         if (!helper_send(pause->helper, &request) || !hold_step_to_system_call(hold, deadline_ns))
             return WINDOW_SYSTEM_CALL;
+        const WindowOutcome outcome = explore(pause, hold, deadline_ns, false);
+        if (outcome != WINDOW_CONFIRMED || pause->answer_due)
+            return pause->answer_due ? WINDOW_TOO_SHORT : outcome;
     }
+    return WINDOW_CONFIRMED;
+}
+
+/* A helper that was kept waiting for a CPU answers late. What it copies then is checked like all else. */
+static bool needs_chain(const Pause *pause, WindowOutcome outcome)
+{
+    return outcome == WINDOW_CONFIRMED && !pause->answer_due && pause->last.end == END_SYSTEM_CALL &&
+           pause->last.can_link && is_short(pause);
+}
+
+WindowOutcome pause_explore(Pause *pause, Hold *hold)
+{
+    const uint64_t deadline_ns = pause->started_ns + pause->most_ns - GRACE_NS;
+    /* Only perf's snapshots leave the time in system calls out. */
+    WindowOutcome outcome = explore(pause, hold, deadline_ns, pause->shortest_timed_ns > 0);
+    if (needs_chain(pause, outcome) && pause->last.guessed_calls > 0)
+        outcome = explore(pause, hold, deadline_ns, false);
+    return needs_chain(pause, outcome) ? make_chain(pause, hold, deadline_ns) : outcome;
 }

@@ -27,6 +27,7 @@ struct Runner {
     void (*enter)(void);
     const uint8_t *fault_exit;
     uint64_t clock_at_start;
+    bool guesses_calls;
     /* The run under way. */
     const RunPlan *plan;
     RunResult result;
@@ -95,6 +96,11 @@ void runner_prepare(Runner *runner, bool forget)
     code_cache_prepare(&runner->code, forget);
     page_table_clear(&runner->pages);
     runner->clock_at_start = 0;
+}
+
+void runner_guess_calls(Runner *runner, bool guesses)
+{
+    runner->guesses_calls = guesses;
 }
 
 void runner_make_room(Runner *runner)
@@ -198,13 +204,23 @@ static void meet_in_turn(Runner *runner, const Registers *before)
     }
 }
 
+static const uint8_t *pass_system_call(Runner *runner, const Instruction *instruction)
+{
+    if (!runner->guesses_calls || !emulate_system_call(runner->core, instruction))
+        return end_run(runner, END_SYSTEM_CALL);
+    runner->result.guessed_calls++;
+    return go_to(runner, instruction->address + instruction->length);
+}
+
 static const uint8_t *emulate(Runner *runner, const Translation *translation)
 {
     Core *core = runner->core;
     const Instruction *instruction = translation->instruction;
     runner->ip = instruction->address;
-    if (instruction->operation >= OP_SYSTEM_CALL)
-        return end_run(runner, instruction->operation == OP_SYSTEM_CALL ? END_SYSTEM_CALL : END_UNSUPPORTED);
+    if (instruction->operation == OP_SYSTEM_CALL)
+        return pass_system_call(runner, instruction);
+    if (instruction->operation == OP_UNSUPPORTED)
+        return end_run(runner, END_UNSUPPORTED);
     if (core->trace_next >= core->trace_limit && !hand_over_trace(runner))
         return end_run(runner, END_ASKED);
 

@@ -7,11 +7,10 @@
 
 enum {
     RECENT_MISSES = 64,
-    STRIDE_SLOTS = 1024,
+    STRIDE_SLOTS = 4096,
     MOST_THREADS = 16,
     WINDOWS_TO_OUTGROW = 2,
-    /* A window grows what has been seen if at least this part of its first touches are of new lines. */
-    GROWING_PART = 8,
+    MOST_WINDOWS_BETWEEN = 3,
     /* For all of them together; a model takes about twice the memory that it models. */
     MOST_MODELLED_BYTES = 8 << 20,
 };
@@ -21,13 +20,14 @@ typedef struct {
     uint64_t recent_lines[RECENT_MISSES];
     struct {
         uint64_t address, step;
+        uint32_t cold_window,
+            cold_windows; /* the last with a cold miss, and how many came shortly before it */
     } by_instruction[STRIDE_SLOTS];
 } MissHistory;
 
 typedef struct {
     pid_t tid;
     CacheModel *model;
-    unsigned growing_windows[LEVEL_COUNT]; /* in a row */
 } ModelledThread;
 
 struct Simulation {
@@ -37,7 +37,8 @@ struct Simulation {
     GRand *random;
     Calls calls;
     uint64_t accesses_before;
-    uint64_t unsure_before[LEVEL_COUNT], cold[LEVEL_COUNT];
+    uint64_t unsure_before[LEVEL_COUNT], cold_code_before;
+    uint32_t window;
     MissHistory histories[LEVEL_COUNT];
     Picker pickers[PICK_INSTRUCTION + 1];
 };
@@ -78,6 +79,7 @@ static CacheModel *model_of(Simulation *simulation, pid_t tid)
 void simulation_begin(Simulation *simulation, pid_t tid, uint64_t sp)
 {
     simulation->model = model_of(simulation, tid);
+    simulation->window++;
     cache_model_skip(simulation->model);
     calls_reset(&simulation->calls, sp);
     simulation_restart_counts(simulation);
@@ -90,7 +92,7 @@ void simulation_restart_counts(Simulation *simulation)
         picker_reset(&simulation->pickers[kind], simulation->random);
     for (CacheLevel level = 0; level < LEVEL_COUNT; level++)
         simulation->unsure_before[level] = cache_model_unsure(simulation->model, level);
-    memset(simulation->cold, 0, sizeof simulation->cold);
+    simulation->cold_code_before = cache_model_unsure_code(simulation->model);
 }
 
 static MissTraits follow_pattern(MissHistory *history, uint64_t ip, uint64_t address, uint32_t *stride)
@@ -112,15 +114,27 @@ static MissTraits follow_pattern(MissHistory *history, uint64_t ip, uint64_t add
                                                                  : 0;
 }
 
+/* An instruction that does so in window after window works on more than the model has seen. */
+static bool keeps_finding_new_lines(const Simulation *simulation, MissHistory *history, uint64_t ip)
+{
+    typeof(history->by_instruction[0]) *own = &history->by_instruction[ip % STRIDE_SLOTS];
+    if (own->cold_window != simulation->window) {
+        const bool goes_on =
+            own->cold_window > 0 && simulation->window - own->cold_window <= MOST_WINDOWS_BETWEEN;
+        own->cold_windows = goes_on ? own->cold_windows + 1 : 0;
+        own->cold_window = simulation->window;
+    }
+    return own->cold_windows >= WINDOWS_TO_OUTGROW;
+}
+
 static void note_miss(Simulation *simulation, CacheLevel level, const CacheMiss *miss, uint64_t ip,
                       uint64_t address)
 {
     uint32_t stride;
     const MissTraits pattern = follow_pattern(&simulation->histories[level], ip, address, &stride);
-    /* All that the thread has been seen to use still fits, so the real cache has probably long had this line;
-     * unless window after window comes upon new ones. */
-    simulation->cold[level] += miss->cold;
-    if (miss->cold && simulation->threads[0].growing_windows[level] < WINDOWS_TO_OUTGROW)
+    /* All that the thread has been seen to use still fits, so the real cache has probably long had this line.
+     */
+    if (miss->cold && !keeps_finding_new_lines(simulation, &simulation->histories[level], ip))
         return;
     Picker *picker = &simulation->pickers[level];
     picker_count(picker, 1);
@@ -202,9 +216,9 @@ GArray *simulation_end(Simulation *simulation, uint32_t most, GArray *picks, Win
     for (CacheLevel level = 0; level < LEVEL_COUNT; level++) {
         record->unsure[level] =
             (uint32_t)(cache_model_unsure(simulation->model, level) - simulation->unsure_before[level]);
-        unsigned *growing = &simulation->threads[0].growing_windows[level];
-        *growing = simulation->cold[level] * GROWING_PART > record->unsure[level] ? *growing + 1 : 0;
     }
+    record->cold_code_lines =
+        (uint32_t)(cache_model_unsure_code(simulation->model) - simulation->cold_code_before);
     record->accesses = simulation->model->accesses - simulation->accesses_before;
     return calls_extract(&simulation->calls, picks);
 }

@@ -78,6 +78,5 @@ double stops_read_odometers(Tracee thread, const OdometerWatch *plan, unsigned *
     Reader reader = {.tid = thread.tid, .plan = plan};
     hold_run(thread, true, take_readings, &reader);
     *stops += reader.count;
-    return odometers_words_per_ns(plan->odometers, reader.readings, reader.count,
-                                  plan->disturbed_words_per_ns);
+    return odometers_words_per_ns(plan, reader.readings, reader.count);
 }

@@ -24,7 +24,7 @@ enum {
 };
 #define ATTACHED_PAUSE_NS (9 * NS_PER_MS)
 #define LAUNCHED_PAUSE_NS (10 * NS_PER_MS)
-/* For a launched program whose windows are chains, since each link costs several stops. */
+/* For a launched program whose windows are chains, or spend their pause on translating. */
 #define LONG_PAUSE_NS (30 * NS_PER_MS)
 #define MOST_DELAY_NS (20 * NS_PER_MS)
 #define LEAST_DELAY_NS (250 * NS_PER_US)
@@ -114,7 +114,7 @@ static AttemptResult try_thread(Tracer *tracer, Tracee thread)
                     (uint64_t)(g_random_double() *
                                (double)CLAMP(tracer->last_gap_ns / 4, LEAST_DELAY_NS, MOST_DELAY_NS)),
         .most_pause_ns = !config->launched             ? ATTACHED_PAUSE_NS
-                         : helper->chained_share > 0.5 ? LONG_PAUSE_NS
+                         : helper->cramped_share > 0.5 ? LONG_PAUSE_NS
                                                        : LAUNCHED_PAUSE_NS,
         .most_picks = MAX(FIRST_PICKS * WINDOWS_TO_HALVE_PICKS / (WINDOWS_TO_HALVE_PICKS + tracer->windows),
                           LEAST_PICKS),
