@@ -13,6 +13,7 @@ typedef enum {
     REGISTER_BP,
     REGISTER_SP,
     REGISTER_R8, /* to R15 */
+    REGISTER_R11 = REGISTER_R8 + 3,
     REGISTER_IP = REGISTER_R8 + 8,
     REGISTER_COUNT,
 } Register;

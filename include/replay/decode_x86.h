@@ -16,6 +16,7 @@ typedef enum {
     RSI,
     RDI,
     R8,
+    R11 = R8 + 3,
     GPR_COUNT = 16,
     NO_GPR = GPR_COUNT,
 } Gpr;

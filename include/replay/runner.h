@@ -72,6 +72,13 @@ typedef struct {
     bool exact; /* false: registers that the code nearby does not use may differ */
 } Probe;
 
+/* A system call leaves the flags in r11, and a replay keeps its flags right only where they matter. */
+static inline bool may_hold_saved_flags(const Registers *registers, Register reg)
+{
+    const uint64_t changing_flags = 0xcd5, constant_flags = 0x202;
+    return reg == REGISTER_R11 && (registers->value[reg] & ~changing_flags) == constant_flags;
+}
+
 typedef struct {
     /* Whole blocks of the trace, in order. False ends the run. */
     bool (*trace)(void *listener, const uint64_t *words, size_t count);

@@ -256,6 +256,6 @@ bool emulate_system_call(Core *core, const Instruction *instruction)
         return false;
     }
     registers[RCX] = instruction->address + instruction->length;
-    registers[R8 + 3] = core->flags | CONSTANT_FLAGS;
+    registers[R11] = core->flags | CONSTANT_FLAGS;
     return true;
 }

@@ -63,7 +63,9 @@ static unsigned difference(const Matcher *matcher, const Snapshot *snapshot, con
 {
     unsigned different = 0;
     for (Register reg = 0; reg < REGISTER_COUNT; reg++)
-        different += registers->value[reg] != snapshot->registers.value[reg];
+        different +=
+            registers->value[reg] != snapshot->registers.value[reg] &&
+            !(may_hold_saved_flags(registers, reg) && may_hold_saved_flags(&snapshot->registers, reg));
     if (different > (exact ? 0 : MOST_STALE_REGISTERS))
         return NO_MATCH;
     uint64_t stack[SNAPSHOT_STACK_WORDS];

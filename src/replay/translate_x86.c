@@ -357,7 +357,7 @@ static void compare_registers(Translator *translator, uint32_t probe, unsigned r
 }
 
 /* The registers that the block changes are compared first, as they most likely differ. */
-static void look_for_probe(Translator *translator, uint32_t probe, bool exact)
+static void look_for_probe(Translator *translator, uint32_t probe, const Probe *wanted)
 {
     CodeArea *hot = translator->hot;
     Core *core = translator->core;
@@ -368,7 +368,9 @@ static void look_for_probe(Translator *translator, uint32_t probe, bool exact)
         emit_with_memory(hot, X86_STORE, RAX, at_pointer(&core->saved_flags));
         emit_with_memory(hot, X86_LOAD, RAX, at_pointer(&core->saved_rax));
     }
-    unsigned compared = exact ? UINT16_MAX : translation->registers_used | 1U << RSP;
+    unsigned compared = wanted->exact ? UINT16_MAX : translation->registers_used | 1U << RSP;
+    if (may_hold_saved_flags(&wanted->registers, REGISTER_R11))
+        compared &= ~(1U << R11);
     for (Borrowed role = 0; role < BORROWED_COUNT; role++)
         compared &= ~(1U << translation->borrowed[role]);
     g_autoptr(GPtrArray) mismatches = g_ptr_array_new();
@@ -419,7 +421,7 @@ static void emit_body(Translator *translator, const Probe *probes, size_t probe_
         const Instruction *instruction = &translator->instructions[translator->current];
         for (uint32_t probe = 0; probe < probe_count; probe++)
             if (probes[probe].registers.value[REGISTER_IP] == instruction->address)
-                look_for_probe(translator, probe, probes[probe].exact);
+                look_for_probe(translator, probe, &probes[probe]);
         translate_instruction(translator, instruction);
     }
     finish_block(translator, loop);
