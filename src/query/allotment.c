@@ -144,7 +144,7 @@ static void trim_overdrawn(Solver *solver)
 double *allotment_solve(const Allotment *allotment)
 {
     g_autofree Stratum *strata = g_new0(Stratum, allotment->stratum_end);
-    g_autofree Holder *holders = g_new(Holder, allotment->part_count + 1);
+    g_autofree Holder *holders = g_new0(Holder, allotment->part_count + 1);
     Solver solver = {allotment, strata, holders, g_new0(double, allotment->window_end)};
     file_parts(&solver);
     place_spells(&solver);
