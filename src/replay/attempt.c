@@ -92,7 +92,9 @@ static void pause_thread(Hold *hold, void *data)
                 .shortest_timed_ns = plan->has_perf ? LEAST_SNAPSHOTS * least_period_ns(plan) : 0};
     attempt->outcome = pause_explore(&attempt->pause, hold);
 
-    attempt->chained = attempt->timer && attempt->pause.chained_transfers >= LEAST_CHAINED_TRANSFERS;
+    attempt->chained =
+        attempt->timer && attempt->pause.chained_transfers >=
+                              (attempt->outcome == WINDOW_CONFIRMED ? LEAST_CHAINED_TRANSFERS : 1);
     if (attempt->timer && (attempt->outcome == WINDOW_CONFIRMED || attempt->chained))
         attempt->outcome = start_timer(attempt) ? WINDOW_CONFIRMED : WINDOW_NOT_STOPPED;
     attempt->times.pause_ns = clock_now_ns() - attempt->result.stopped_at_ns;
@@ -195,7 +197,8 @@ static WindowOutcome count_stretch(Attempt *attempt, GByteArray *answer)
     /* What the lookout aims at is likely to be over by then. */
     if (!attempt->approach.aimed)
         speed_match_later(speed);
-    learn(&speed->helper->ns_per_word, 1 / (speed->words_per_ns ?: speed->after_pause));
+    learn(&speed->helper->ns_per_word,
+          1 / (speed->words_per_ns > 0 ? speed->words_per_ns : speed->after_pause));
     if (speed->words_per_ns > 0) {
         attempt->times.undisturbed_ns = (uint64_t)(words / speed->words_per_ns);
         attempt->result.cost_ns += (uint64_t)MAX(
@@ -212,8 +215,9 @@ static WindowOutcome ask_for_counts(Attempt *attempt, GByteArray *answer)
     helper_send(plan->helper, &attempt->finish);
     if (attempt->chained)
         return receive_counts(attempt, answer);
-    attempt->speed = (Speed){plan->thread, plan->helper, plan->has_perf, plan->runs_alone,
-                             .follow = {plan->thread.tid, plan->sample_cost_ns, lookout_of(plan)}};
+    attempt->speed = (Speed){
+        plan->thread, plan->helper, plan->has_perf, plan->runs_alone,
+        .follow = {.tid = plan->thread.tid, .cost_ns = plan->sample_cost_ns, .lookout = lookout_of(plan)}};
     const WindowOutcome outcome = count_stretch(attempt, answer);
     g_clear_pointer(&attempt->speed.follow.watch, watch_free);
     return outcome;

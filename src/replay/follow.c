@@ -64,9 +64,9 @@ double follow_odometers(Follow *follow, const OdometerWatch *plan)
         else if ((follow->taken - early) / READINGS_PER_LOOK > (before - early) / READINGS_PER_LOOK)
             speed = odometers_words_per_ns(plan, readings + early, follow->taken - early);
     }
-    return speed                                                                   ?:
-           odometers_words_per_ns(plan, readings + early, follow->taken - early) ?:
-           odometers_words_per_ns(plan, readings, follow->taken);
+    if (speed == 0)
+        speed = odometers_words_per_ns(plan, readings + early, follow->taken - early);
+    return speed > 0 ? speed : odometers_words_per_ns(plan, readings, follow->taken);
 }
 
 bool follow_await(Follow *follow, unsigned count)

@@ -36,7 +36,7 @@ void synthetic_count(Synthetic *synthetic, const char *stack, const char *event,
 
 /* Starts a confirmed window, and the run's modelled events if need be. */
 void synthetic_window(Synthetic *synthetic, uint64_t duration_ns);
-/* What the model counted in that window; "time" says where the real thread was. */
+/* What the model counted in that window. */
 void synthetic_window_count(Synthetic *synthetic, const char *stack, const char *event, uint64_t count);
 
 typedef struct {

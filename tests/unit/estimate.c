@@ -18,7 +18,6 @@ static void spend(Synthetic *made, const char *function, unsigned ms)
 static void replay(Synthetic *made, const char *function, uint64_t misses)
 {
     synthetic_window(made, NS_PER_MS);
-    synthetic_window_count(made, function, EVENT_TIME, NS_PER_MS);
     synthetic_window_count(made, function, "l2-miss", misses);
 }
 
@@ -56,6 +55,75 @@ TEST(windows_that_come_thick_early_on_weigh_less)
             replay(&made, "work", made.time_ms < 200 ? 1000 : 100);
     }
     assert_float_equal(total_misses(profile).value, 200 * 1000 + 800 * 100, 1);
+}
+
+/* As a table that is rebuilt whenever it has doubled. */
+TEST(a_short_phase_is_judged_by_the_window_nearest_to_it)
+{
+    Synthetic made = synthetic_new();
+    g_autoptr(Profile) profile = made.profile;
+    for (; made.time_ms < 1000; made.time_ms += 50) {
+        spend(&made, "work", 50);
+        if (made.time_ms == 100 || made.time_ms == 800) {
+            spend(&made, "rebuild", made.time_ms / 100);
+            replay(&made, "rebuild", made.time_ms * 100);
+        } else {
+            replay(&made, "work", 10);
+        }
+    }
+    assert_float_equal(total_misses(profile).value, 1000 * 10 + 1 * 10000 + 8 * 80000, 1);
+}
+
+TEST(a_window_that_met_a_rare_function_does_not_multiply_it)
+{
+    Synthetic made = synthetic_new();
+    g_autoptr(Profile) profile = made.profile;
+    for (; made.time_ms < 2000; made.time_ms += 100) {
+        spend(&made, "work", 100);
+        synthetic_window(&made, NS_PER_MS);
+        synthetic_window_count(&made, "work", "instructions", 1000000);
+        if (made.time_ms == 1000) {
+            spend(&made, "clear", 2);
+            synthetic_window_count(&made, "clear", "l2-miss", 16000);
+        }
+    }
+    /* It took half of its window. Left alone, that window would stand for a hundred times its length. */
+    const double truth = 2 * 2 * 16000, misses = total_misses(profile).value;
+    assert_true(misses >= truth && misses < 2.5 * truth);
+}
+
+TEST(threads_in_one_function_are_weighed_apart)
+{
+    Synthetic made = synthetic_new();
+    g_autoptr(Profile) profile = made.profile;
+    for (; made.time_ms < 1000; made.time_ms += 100) {
+        synthetic_thread(&made, 10, 11, "pool", "small");
+        spend(&made, "work", 100);
+        if (made.time_ms % 500)
+            replay(&made, "work", 10);
+        synthetic_thread(&made, 10, 12, "pool", "large");
+        spend(&made, "work", 100);
+        if (made.time_ms % 500 == 0)
+            replay(&made, "work", 5000);
+    }
+    assert_float_equal(total_misses(profile).value, 1000 * 10 + 1000 * 5000, 1);
+}
+
+TEST(the_time_that_cold_code_took_is_left_out)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    Synthetic made = synthetic_new();
+    g_autoptr(Profile) profile = made.profile;
+    for (; made.time_ms < 3000; made.time_ms += 100) {
+        const uint32_t work_us = (uint32_t)g_rand_int_range(random, 100, 300),
+                       cold_lines = (uint32_t)g_rand_int_range(random, 0, 4000);
+        spend(&made, "work", 100);
+        synthetic_window(&made, work_us * NS_PER_US + cold_lines * 60);
+        synthetic_window_count(&made, "work", "instructions", work_us * 4000);
+        synthetic_window_count(&made, "work", "l2-miss", work_us);
+        last_window(&made)->cold_code_lines = cold_lines;
+    }
+    assert_float_equal(total_misses(profile).value, 3e6, 3e4);
 }
 
 TEST(odometers_correct_the_windows_that_have_none_too)
@@ -125,6 +193,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_time_profile_corrects_an_unlucky_mix_of_windows),
         cmocka_unit_test(windows_that_come_thick_early_on_weigh_less),
+        cmocka_unit_test(a_short_phase_is_judged_by_the_window_nearest_to_it),
+        cmocka_unit_test(a_window_that_met_a_rare_function_does_not_multiply_it),
+        cmocka_unit_test(threads_in_one_function_are_weighed_apart),
+        cmocka_unit_test(the_time_that_cold_code_took_is_left_out),
         cmocka_unit_test(odometers_correct_the_windows_that_have_none_too),
         cmocka_unit_test(time_that_no_window_reached_is_not_covered),
         cmocka_unit_test(the_error_holds_the_truth_nine_times_in_ten),
