@@ -144,7 +144,8 @@ void row_set_truncate(RowSet *set, uint32_t count)
 {
     for (; set->count > count; set->count--) {
         const void *row = row_set_at(set, set->count - 1);
-        if (set->key_size > 0)
+        if (set->key_size > 0 && set->count <= set->indexed)
             vacate_slot(set, (uint32_t)(find_slot(set, row, hash_key(set, row)) - set->slots));
     }
+    set->indexed = MIN(set->indexed, count);
 }
