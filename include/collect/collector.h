@@ -15,6 +15,7 @@ typedef struct {
     bool live; /* the processes run on this machine now, so /proc describes them */
     bool stacks;
     bool names_only;             /* finds no loops, and keeps no code or source */
+    bool totals_only;            /* nor lines, nor the kernel's names */
     Thinning *thinning;          /* if the session goes over a link; otherwise NULL */
     uint32_t ration_from_stacks; /* see rationing.h */
 } CollectorConfig;

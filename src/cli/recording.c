@@ -212,6 +212,7 @@ static void prepare_collector(Recording *recording)
         .start_ns = recording->start_ns,
         .live = true,
         .stacks = recording->plan->stacks,
+        .totals_only = recording->plan->purpose == PURPOSE_COUNT,
         .thinning = recording->config.thinning,
         .ration_from_stacks = recording->plan->purpose == PURPOSE_RECORD ? RECORDED_STACKS : WATCHED_STACKS,
     });

@@ -72,7 +72,7 @@ static LocationId locate_in(Collector *collector, Image *image, const Rights *ri
     bool added;
     image_prepare(image, rights);
     const LocationId location = image_locate(image, collector->config.profile, address, &added);
-    if (added)
+    if (added && !collector->config.totals_only)
         details_add(collector->details, image, location);
     return location;
 }
@@ -105,7 +105,7 @@ static LocationId locate_in_kernel(Collector *collector, const Record *record, u
         address_space_find(processes_kernel_space(collector->processes), address, record->time_ns);
     if (mapping && mapping->image)
         return locate_in(collector, mapping->image, &collector->rights, address - mapping->bias);
-    if (!collector->config.live)
+    if (!collector->config.live || collector->config.totals_only)
         return locate_nowhere(collector);
     return locate_in(collector, images_kernel(collector->images), &collector->rights, address);
 }

@@ -14,8 +14,10 @@
 #define WAITING_NS (1500 * NS_PER_MS) /* longer than any window is late */
 
 enum {
-    MOST_WAITING_ENTRIES = 1 << 22,
+    MOST_WAITING_ENTRIES = 1 << 21,
     DETAIL_BYTES = 64 << 20, /* which tell the small blocks of 256 MiB apart */
+    MOST_LARGE_BLOCKS = 1 << 16,
+    BATCH_ENTRIES = 1 << 16,
     MOST_SITES = 1 << 20,
     FAILURES_UNTIL_GONE = 500,
 };
@@ -26,11 +28,11 @@ typedef struct {
     HeapEntry entries[];
 } Batch;
 
-/* Small blocks count for as long as their memory is not reused, large ones until they are released. */
+/* A block counts towards its site until its memory is reused, or it is seen to be moved or unmapped. */
 typedef struct {
     uint64_t return_address;
 
-    uint64_t large_bytes, most_bytes;
+    uint64_t most_bytes;
 } Site;
 
 typedef struct {
@@ -50,7 +52,7 @@ struct Heap {
     GQueue waiting; /* of Batch */
     size_t waiting_entries;
     RowSet sites;
-    OwnerMap *owners; /* twice the site, plus one for a large block */
+    OwnerMap *owners; /* twice the site, plus one once the block is released */
     GHashTable *large_blocks;
 };
 
@@ -59,6 +61,8 @@ struct HeapReader {
     GThread *thread;
     GPtrArray *heaps;
     HeapLog *log;
+    HeapEntry entries[BATCH_ENTRIES];
+    uint16_t later[BATCH_ENTRIES]; /* by a hash of the block: where in `entries` it may come again */
     atomic_bool stopping, missed, coarse;
 };
 
@@ -77,13 +81,19 @@ char **heap_environment(GError **error)
     return g_environ_setenv(g_get_environ(), "LD_PRELOAD", preloaded, TRUE);
 }
 
+static void remember_large(Heap *heap, uint64_t start, LargeBlock block)
+{
+    if (g_hash_table_size(heap->large_blocks) == MOST_LARGE_BLOCKS) /* most have long been freed */
+        g_hash_table_remove_all(heap->large_blocks);
+    g_hash_table_insert(heap->large_blocks, (gpointer)start, g_memdup2(&block, sizeof block));
+}
+
 static void release_large(Heap *heap, uint64_t start)
 {
     const LargeBlock *block = g_hash_table_lookup(heap->large_blocks, (gpointer)start);
-    if (block) {
-        ((Site *)row_set_at(&heap->sites, block->site))->large_bytes -= block->bytes;
-        g_hash_table_remove(heap->large_blocks, (gpointer)start);
-    }
+    if (block && owner_map_find(heap->owners, start) == 2 * block->site)
+        owner_map_claim(heap->owners, start, block->bytes, 2 * block->site + 1);
+    g_hash_table_remove(heap->large_blocks, (gpointer)start);
 }
 
 static void apply_batch(Heap *heap, const Batch *batch)
@@ -92,8 +102,7 @@ static void apply_batch(Heap *heap, const Batch *batch)
     Site *site = row_set_at(&heap->sites, 0);
     for (const HeapEntry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
         const uint64_t start = heap_entry_address(entry->block), bytes = heap_entry_bytes(*entry);
-        const bool large = bytes >= HEAP_LARGE_BYTES;
-        if (bytes == 0 || large)
+        if (bytes == 0)
             release_large(heap, start);
         if (bytes == 0 || start == 0 || heap->sites.count == MOST_SITES)
             continue;
@@ -101,14 +110,10 @@ static void apply_batch(Heap *heap, const Batch *batch)
             number = row_set_add(&heap->sites, &(Site){.return_address = heap_entry_address(entry->site)});
             site = row_set_at(&heap->sites, number);
         }
-        owner_map_claim(heap->owners, start, bytes, 2 * number + large);
-        if (large) {
-            site->large_bytes += bytes;
-            g_hash_table_insert(heap->large_blocks, (gpointer)start,
-                                g_memdup2(&(LargeBlock){bytes, number}, sizeof(LargeBlock)));
-        }
-        site->most_bytes =
-            MAX(site->most_bytes, site->large_bytes + owner_map_bytes(heap->owners, 2 * number));
+        owner_map_claim(heap->owners, start, bytes, 2 * number);
+        if (bytes >= HEAP_LARGE_BYTES)
+            remember_large(heap, start, (LargeBlock){bytes, number});
+        site->most_bytes = MAX(site->most_bytes, owner_map_bytes(heap->owners, 2 * number));
     }
 }
 
@@ -130,19 +135,43 @@ static uint64_t safe_part(uint64_t capacity)
     return capacity - capacity / 8;
 }
 
+/* A busy program gets the same blocks again and again, and of equal entries only the last has any effect.
+ * Moves those that matter to the end, and returns where they start. */
+static size_t drop_repeats(HeapReader *reader, size_t count)
+{
+    HeapEntry *entries = reader->entries;
+    size_t kept = count;
+    for (size_t i = count; i-- > 0;) {
+        const HeapEntry entry = entries[i];
+        uint16_t *later = &reader->later[entry.block * UINT64_C(0x9e3779b97f4a7c15) >> 48];
+        if (*later < kept || *later >= count || memcmp(&entries[*later], &entry, sizeof entry) != 0) {
+            entries[--kept] = entry;
+            *later = (uint16_t)kept;
+        }
+    }
+    return kept;
+}
+
+static void read_batch(Heap *heap, uint64_t address, size_t wanted)
+{
+    HeapReader *reader = heap->reader;
+    const size_t end =
+        process_read(heap->pid, address, reader->entries, wanted * sizeof(HeapEntry)) / sizeof(HeapEntry);
+    const size_t first = drop_repeats(reader, end), count = end - first;
+    Batch *batch = g_malloc(sizeof *batch + count * sizeof(HeapEntry));
+    *batch = (Batch){heap->read_ns, count};
+    memcpy(batch->entries, reader->entries + first, count * sizeof(HeapEntry));
+    g_queue_push_tail(&heap->waiting, batch);
+    heap->waiting_entries += count;
+}
+
 static void read_entries(Heap *heap, uint64_t address, uint64_t capacity, uint64_t from, uint64_t to)
 {
     for (uint64_t left = from < to ? MIN(to - from, safe_part(capacity)) : 0, count; left > 0;
          left -= count) {
         const size_t first = (to - left) % capacity;
-        count = MIN(left, capacity - first);
-        Batch *batch = g_malloc(sizeof *batch + count * sizeof(HeapEntry));
-        batch->time_ns = heap->read_ns;
-        batch->count = process_read(heap->pid, address + first * sizeof(HeapEntry), batch->entries,
-                                    count * sizeof(HeapEntry)) /
-                       sizeof(HeapEntry);
-        g_queue_push_tail(&heap->waiting, batch);
-        heap->waiting_entries += batch->count;
+        count = MIN(MIN(left, capacity - first), BATCH_ENTRIES);
+        read_batch(heap, address + first * sizeof(HeapEntry), count);
     }
 }
 
@@ -231,7 +260,7 @@ Heap *heap_new(HeapReader *reader, pid_t pid, uint64_t log_address)
     heap->reader = reader;
     heap->pid = pid;
     heap->log_address = log_address;
-    row_set_init(&heap->sites, sizeof(Site), offsetof(Site, large_bytes));
+    row_set_init(&heap->sites, sizeof(Site), offsetof(Site, most_bytes));
     heap->owners = owner_map_new(DETAIL_BYTES);
     heap->large_blocks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);

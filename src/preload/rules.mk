@@ -5,4 +5,4 @@ all: $(BUILD)/libhotmiss-preload.so
 $(BUILD)/libhotmiss-preload.so: $(wildcard src/preload/heap/* include/hotmiss/internal/*) | $(BUILD)/.packages
 	@echo "LD $@"
 	@$(CC) -std=gnu11 -D_GNU_SOURCE -Iinclude $(WARNINGS) $(WERROR) -O2 -g -shared -fPIC -fno-plt -fno-builtin \
-		-fexceptions -fvisibility=hidden -Wl,-z,now -o $@ $(filter %.c,$^) -pthread -ldl
+		-mprfchw -fexceptions -fvisibility=hidden -Wl,-z,now -o $@ $(filter %.c,$^) -pthread -ldl

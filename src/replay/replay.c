@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -13,6 +14,10 @@
 #include "profile/modelled.h"
 #include "replay/channel.h"
 #include "replay/tracer.h"
+
+enum {
+    BRIEF_COMMAND_MS = 6
+};
 
 struct Replay {
     Briefing *briefing;
@@ -61,6 +66,10 @@ void replay_become_tracer(void *replay)
     dup2(socket, TRACER_SOCKET_FD);
     dup2(briefing, TRACER_BRIEFING_FD);
     closefrom(TRACER_BRIEFING_FD + 1);
+    /* A command that is over before the first samples are read need not wait for the tracer to load. */
+    if (!parent->briefing->config.frequency &&
+        poll(&(struct pollfd){TRACER_SOCKET_FD, POLLIN, 0}, 1, BRIEF_COMMAND_MS) > 0)
+        _exit(0);
     self_execute(TRACER_NAME);
     _exit(ERROR_FAILED);
 }

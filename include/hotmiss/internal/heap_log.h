@@ -13,7 +13,7 @@ enum {
     HEAP_RINGS = 1024,
     HEAP_RING_ENTRIES = 1 << 20,
     HEAP_SPARE_ENTRIES = 1 << 16,
-    HEAP_LARGE_BYTES = 4096, /* only the release of such a block is logged */
+    HEAP_LARGE_BYTES = 4096, /* only such a block is logged when it is moved or unmapped */
     HEAP_ADDRESS_BITS = 48,
 };
 

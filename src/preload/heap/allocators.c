@@ -1,4 +1,5 @@
-/* Each function here hands its call on unchanged to the program's own allocator, and logs the result. */
+/* Each function here hands its call on unchanged to the program's own allocator, and logs the result.
+ * free() is left alone: passing it on would be half of the cost, and reuse tells that a block has gone. */
 #include <dlfcn.h>
 #include <malloc.h>
 #include <stdarg.h>
@@ -10,7 +11,7 @@
 
 /* clang-format off */
 #define C_FUNCTIONS(X) \
-    X(malloc) X(free) X(calloc) X(realloc) X(reallocarray) X(aligned_alloc) X(memalign) X(posix_memalign) \
+    X(malloc) X(calloc) X(realloc) X(reallocarray) X(aligned_alloc) X(memalign) X(posix_memalign) \
     X(valloc) X(pvalloc) X(strdup) X(strndup) X(mmap) X(mmap64) X(munmap) X(mremap)
 #define OPERATORS_NEW(X) \
     X(_Znwm) X(_Znam) X(_ZnwmRKSt9nothrow_t) \
@@ -54,43 +55,27 @@ __attribute__((noinline, cold)) static void *find_early(void *const *next)
 #define ON_BEHALF(function, ...)                 \
     __extension__({                              \
         __auto_type found = (function);          \
-        thread_log.nested = true;                \
+        set_nested(true);                        \
         __auto_type result = found(__VA_ARGS__); \
-        thread_log.nested = false;               \
+        set_nested(false);                       \
         result;                                  \
     })
 
-/* The two most frequent calls keep their rare cases out of line, so that they save no registers. */
+/* The most frequent call keeps its rare cases out of line, so that it saves few registers. */
 __attribute__((noinline)) static void *malloc_slowly(size_t size, uint64_t site)
 {
-    return log_allocation(NEXT(malloc)(size), size, site);
-}
-
-__attribute__((noinline)) static void free_slowly(void *block)
-{
-    log_release(block);
-    NEXT(free)(block);
+    if (!thread_log.nested)
+        return log_allocation(NEXT(malloc)(size), size, site);
+    set_nested(false);
+    return NEXT(malloc)(size);
 }
 
 EXPORTED void *malloc(size_t size)
 {
-    __typeof__(&malloc) next = (__typeof__(&malloc))next_malloc;
-    if (thread_log.nested) {
-        thread_log.nested = false;
-        return next(size);
-    }
     if (!logs_quickly(size))
         return malloc_slowly(size, CALLER);
-    void *block = next(size);
+    void *block = ((__typeof__(&malloc))next_malloc)(size);
     return log_quickly(block, size, CALLER);
-}
-
-EXPORTED void free(void *ptr)
-{
-    if (RARELY(may_be_large(ptr) || !next_free))
-        free_slowly(ptr);
-    else
-        ((__typeof__(&free))next_free)(ptr);
 }
 
 EXPORTED void *calloc(size_t nmemb, size_t size)

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define HUGE_PAGE_BYTES (UINT64_C(2) << 20)
 #define RING_BYTES ((HEAP_RING_ENTRIES + HEAP_SPARE_ENTRIES) * sizeof(HeapEntry))
 
 EXPORTED HeapLog hotmiss_heap_log = {.magic = HEAP_LOG_MAGIC};
@@ -19,6 +20,7 @@ static bool has_key;
 static void give_ring_back(void *ring)
 {
     thread_log.ring = NULL;
+    set_nested(false);
     __atomic_store_n(&((HeapRing *)ring)->taken, 0, __ATOMIC_RELEASE);
 }
 
@@ -34,7 +36,10 @@ static HeapRing *take_ring(void)
                                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
             if (entries == -1)
                 break;
+            /* Only a thread that allocates much gets that far, and then page faults are half of the cost. */
             madvise((void *)entries, RING_BYTES, MADV_NOHUGEPAGE);
+            madvise((char *)entries + HUGE_PAGE_BYTES,
+                    HEAP_RING_ENTRIES * sizeof(HeapEntry) - HUGE_PAGE_BYTES, MADV_HUGEPAGE);
             ring->entries = (HeapEntry *)entries;
             __atomic_fetch_add(&log->ring_count, 1, __ATOMIC_RELEASE);
         }
@@ -52,6 +57,7 @@ void log_slowly(HeapEntry entry)
         if (thread_log.ring && has_key)
             pthread_setspecific(ring_key, thread_log.ring);
         errno = saved_errno;
+        set_nested(thread_log.nested);
         if (!thread_log.ring)
             return;
     }
@@ -60,9 +66,7 @@ void log_slowly(HeapEntry entry)
         if (!may_be_large((const void *)start))
             __atomic_fetch_or(&large_marks[large_mark(start) / 64], UINT64_C(1) << large_mark(start) % 64,
                               __ATOMIC_RELAXED);
-        for (HeapEntry *recent = thread_log.recent; recent < thread_log.recent + RECENT_ENTRIES; recent++)
-            if (heap_entry_address(recent->block) - start < heap_entry_bytes(entry))
-                recent->block = 0;
+        memset(thread_log.recent, 0, sizeof thread_log.recent); /* it may cover their blocks */
     }
     HeapRing *ring = thread_log.ring;
     log_append(ring, entry);

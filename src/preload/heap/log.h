@@ -14,13 +14,17 @@
 
 enum {
     RECENT_ENTRIES = 64,
+    PREFETCHED_ENTRIES = 64,
+    DIGEST_FACTOR = 0x61c88647,
     LARGE_MARKS = 1 << 14,
 };
 
 typedef struct {
+    uint64_t recent[RECENT_ENTRIES]; /* digests of entries, by their blocks */
+    /* Sizes up to this take the quick way. It is 0 while there is no ring, and while `nested`. */
+    size_t quick_bytes;
     HeapRing *ring;
     bool nested; /* the next allocation is made for a function that logs it itself */
-    HeapEntry recent[RECENT_ENTRIES];
 } ThreadLog;
 
 extern HIDDEN __attribute__((tls_model("initial-exec"))) __thread ThreadLog thread_log;
@@ -42,13 +46,22 @@ static inline bool may_be_large(const void *block)
 
 static inline void log_append(HeapRing *ring, HeapEntry entry)
 {
-    ring->entries[ring->written % HEAP_RING_ENTRIES] = entry;
+    HeapEntry *place = &ring->entries[ring->written % HEAP_RING_ENTRIES];
+    /* The reader's core has had these lines since, and waiting for each would hold up every later store. */
+    __builtin_prefetch(place + PREFETCHED_ENTRIES, 1);
+    *place = entry;
     __atomic_store_n(&ring->written, ring->written + 1, __ATOMIC_RELEASE);
+}
+
+static inline void set_nested(bool nested)
+{
+    thread_log.nested = nested;
+    thread_log.quick_bytes = !nested && thread_log.ring ? HEAP_LARGE_BYTES - 1 : 0;
 }
 
 static inline bool logs_quickly(size_t bytes)
 {
-    return __builtin_expect(bytes - 1 < HEAP_LARGE_BYTES - 1 && thread_log.ring, 1);
+    return __builtin_expect(bytes - 1 < thread_log.quick_bytes, 1);
 }
 
 static inline void *log_quickly(void *block, size_t bytes, uint64_t site)
@@ -56,11 +69,11 @@ static inline void *log_quickly(void *block, size_t bytes, uint64_t site)
     if (bytes >= HEAP_LARGE_BYTES)
         __builtin_unreachable();
     /* A busy loop gets the same few blocks over and over, which is no news. */
-    const HeapEntry entry = heap_entry((uint64_t)block, bytes, site);
-    HeapEntry *recent = &thread_log.recent[(uint64_t)block / 16 % RECENT_ENTRIES];
-    if ((recent->block ^ entry.block) | (recent->site ^ entry.site)) {
-        *recent = entry;
-        log_append(thread_log.ring, entry);
+    const uint64_t digest = (site * HEAP_LARGE_BYTES + bytes) * DIGEST_FACTOR + (uint64_t)block;
+    const size_t slot = (uint64_t)block / 16 % RECENT_ENTRIES;
+    if (thread_log.recent[slot] != digest) {
+        thread_log.recent[slot] = digest;
+        log_append(thread_log.ring, heap_entry((uint64_t)block, bytes, site));
     }
     return block;
 }
