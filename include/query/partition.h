@@ -43,6 +43,7 @@ struct Partition {
     uint32_t *selection_of_context;
     Selection *selections;
     uint32_t selection_count;
+    Partition *summed;             /* whose series it uses: itself, unless it splits nothing */
     RowSet series;                 /* of SeriesEntry */
     RowSet recorded;               /* a selection and an event that some run of it recorded */
     GArray *parts[GROUPING_COUNT]; /* see partition_parts() */

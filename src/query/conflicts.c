@@ -25,6 +25,10 @@ typedef struct {
     StringId file;
     uint32_t line;
     uint32_t level;
+} SiteKey;
+
+typedef struct {
+    SiteKey key;
     Tally misses, conflicts, evictions;
     double stays, expected_stays, physical, detailed;
     double even_turnover; /* sums the inverse of stays, so that a window of nothing but conflicts cannot swamp
@@ -66,13 +70,27 @@ const char *conflict_level_name(CacheLevel level)
     return level == LEVEL_L1D ? "L1D" : "L2";
 }
 
-static uint32_t site_of(Analysis *analysis, LocationId location, CacheLevel level)
+static SiteKey site_key(const Profile *profile, LocationId location, uint32_t level)
 {
-    const Frame *frame =
-        profile_frame(analysis->profile, profile_location(analysis->profile, location)->frame);
-    const uint32_t key[] = {frame->function, frame->file, frame->line, level};
-    return row_set_find(&analysis->sites, key)
-               ?: row_set_add(&analysis->sites, &(Site){key[0], key[1], key[2], .level = level});
+    const Frame *frame = profile_frame(profile, profile_location(profile, location)->frame);
+    return (SiteKey){frame->function, frame->file, frame->line, level};
+}
+
+/* 0 for a line that never had a conflict, as most do not. */
+static uint32_t site_of(const Analysis *analysis, LocationId location, uint32_t level)
+{
+    const SiteKey key = site_key(analysis->profile, location, level);
+    return row_set_find(&analysis->sites, &key);
+}
+
+static void add_sites(Analysis *analysis)
+{
+    for (uint32_t row = 1; row < profile_end(analysis->profile, TABLE_CONFLICTS); row++) {
+        const Conflict *conflict = profile_conflict(analysis->profile, row);
+        if (!site_of(analysis, conflict->location, conflict->level))
+            row_set_add(&analysis->sites,
+                        &(Site){.key = site_key(analysis->profile, conflict->location, conflict->level)});
+    }
 }
 
 static CacheShape shape_of(const Profile *profile, ThreadId thread, CacheLevel level)
@@ -125,6 +143,9 @@ static void add_counts(Analysis *analysis, uint32_t position, CacheLevel level)
         if (event == events->conflict)
             row_set_add(&analysis->places, &place);
         const uint32_t id = site_of(analysis, location, level);
+        analysis->conflicts[level] += event == events->conflict ? weighted : 0;
+        if (!id)
+            continue;
         Site *site = row_set_at(&analysis->sites, id);
         site->shape = shape_of(analysis->profile, window->thread, level);
         if (event == events->stay) {
@@ -135,7 +156,6 @@ static void add_counts(Analysis *analysis, uint32_t position, CacheLevel level)
                   : event == events->conflict ? &site->conflicts
                                               : &site->evictions,
                   analysis->estimate, position, value);
-        analysis->conflicts[level] += event == events->conflict ? weighted : 0;
         if (event == events->evict) {
             site->expected_stays += weighted * expected.as_missed;
             site->even_turnover += weighted / expected.without_conflicts;
@@ -244,15 +264,15 @@ static void judge(const Analysis *analysis, const Site *sums, ConflictSite *site
 static ConflictSite describe(const Analysis *analysis, const Site *sums)
 {
     const Profile *profile = analysis->profile;
-    const LevelEvents *events = &analysis->events.levels[sums->level];
-    const Function *function = profile_function(profile, sums->function);
+    const LevelEvents *events = &analysis->events.levels[sums->key.level];
+    const Function *function = profile_function(profile, sums->key.function);
     ConflictSite site = {
-        .level = sums->level,
-        .function = sums->function,
+        .level = sums->key.level,
+        .function = sums->key.function,
         .function_name = profile_string(profile, function->name),
         .module = profile_string(profile, profile_module(profile, function->module)->name),
-        .file = profile_string(profile, sums->file),
-        .line = sums->line,
+        .file = profile_string(profile, sums->key.file),
+        .line = sums->key.line,
         .misses = tally_figure(&sums->misses, analysis->estimate, events->miss),
         .conflicts = tally_figure(&sums->conflicts, analysis->estimate, events->conflict),
         .evictions = tally_figure(&sums->evictions, analysis->estimate, events->evict),
@@ -298,7 +318,8 @@ Conflicts *conflicts_find(const Query *query)
     row_set_init(&analysis.places, sizeof(Place), sizeof(Place));
     row_set_init(&analysis.sites, sizeof(Site), offsetof(Site, misses));
     row_set_init(&analysis.votes, sizeof(Vote), offsetof(Vote, weight));
-    for (uint32_t position = 0; position < estimate->window_count; position++)
+    add_sites(&analysis);
+    for (uint32_t position = 0; analysis.sites.count > 1 && position < estimate->window_count; position++)
         for (CacheLevel level = 0; level < LEVEL_COUNT; level++)
             add_counts(&analysis, position, level);
     add_details(&analysis);
@@ -306,7 +327,7 @@ Conflicts *conflicts_find(const Query *query)
     GArray *sites = g_array_new(FALSE, FALSE, sizeof(ConflictSite));
     for (uint32_t id = 1; id < analysis.sites.count; id++) {
         const Site *sums = row_set_at(&analysis.sites, id);
-        if (sums->detailed > 0 && sums->conflicts.sum >= LISTED_SHARE * analysis.conflicts[sums->level]) {
+        if (sums->detailed > 0 && sums->conflicts.sum >= LISTED_SHARE * analysis.conflicts[sums->key.level]) {
             const ConflictSite site = describe(&analysis, sums);
             g_array_append_val(sites, site);
         }

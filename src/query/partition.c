@@ -198,6 +198,12 @@ Partition *partition_for(Query *query, unsigned groupings)
     if (groupings)
         note_recorded_events(query, partition);
 
+    if (groupings && partition->selection_count == 1) {
+        partition->summed = partition_for(query, 0);
+        partition->selections[0].first_series = partition->summed->selections[0].first_series;
+        return partition;
+    }
+    partition->summed = partition;
     Sorter sorter = {.query = query, .partition = partition};
     sort_observations(&sorter);
     for (uint32_t position = 0; query->estimate && position < query->estimate->window_count; position++)
@@ -226,10 +232,10 @@ void partition_free(Partition *partition)
 const Series *selection_series(const Selection *selection, uint32_t trial, EventId event, SeriesKind kind)
 {
     const uint32_t key[] = {selection->number, trial, event, kind};
-    const uint32_t position = row_set_find(&selection->partition->series, key);
+    const uint32_t position = row_set_find(&selection->partition->summed->series, key);
     if (!position)
         return NULL;
-    SeriesEntry *entry = row_set_at(&selection->partition->series, position);
+    SeriesEntry *entry = row_set_at(&selection->partition->summed->series, position);
     series_finish(&entry->series);
     return &entry->series;
 }
@@ -297,7 +303,7 @@ const GArray *selection_nodes(Query *query, Selection *selection)
     g_autoptr(GPtrArray) series = g_ptr_array_new();
     uint64_t cells = 0;
     for (uint32_t position = selection->first_series; position;) {
-        SeriesEntry *entry = row_set_at(&selection->partition->series, position);
+        SeriesEntry *entry = row_set_at(&selection->partition->summed->series, position);
         position = entry->next;
         if (says_where(entry)) {
             g_ptr_array_add(series, &entry->series);

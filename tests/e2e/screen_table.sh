@@ -97,6 +97,8 @@ test_any_keys_at_any_size_leave_it_running() {
     fixture varied before
     local keys=(Up Down Left Right PageUp PageDown Home End Enter Enter Enter BSpace Tab BTab Space 1 1 2 3 4 5 6 7
         '<' '>' s d I x C % t g c b e - n N F u a ']' '[' r '?') sizes=(40x8 41x9 57x13 80x24 200x50 3x2)
+    hotmiss report varied.hms --summary >summary
+    expect_no_match Damage summary
     RANDOM=1
     hotmiss record -o real.hms -- "$PROGRAMS/sample" large 4 >/dev/null
     screen_start 80x24 'hotmiss varied.hms && hotmiss real.hms && hotmiss diff before.hms varied.hms'

@@ -253,8 +253,9 @@ Profile *synthetic_random(SyntheticShape shape)
         events[event] = add_event(&synthetic, random_events[event], SOURCE_MEASURED);
     for (uint32_t i = 0; i < shape.samples; i++) {
         /* Low ids are the busiest, as a few stacks are in a real profile. */
-        const StackId stack =
-            i < shape.stacks ? i + 1 : !shape.varied + below(random, 1 + below(random, shape.stacks));
+        const StackId stack = i < shape.stacks ? i + 1
+                                               : !(shape.varied && shape.seed % 2) +
+                                                     below(random, 1 + below(random, shape.stacks));
         synthetic.context = g_array_index(contexts, ContextId, below(random, contexts->len));
         synthetic.time_ms = (uint32_t)((uint64_t)i * RUN_MS / shape.samples);
         observe(&synthetic, stack, events[i % event_count], 1,

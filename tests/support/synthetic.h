@@ -46,7 +46,8 @@ typedef struct {
     uint32_t depth;   /* the most that a stack has */
     uint32_t threads;
     uint32_t windows; /* if not 0, all events but time are modelled */
-    bool varied;      /* with inlining, loops, tasks, objects and samples that have no stack */
+    bool varied; /* with inlining, loops, tasks, objects; an odd seed adds stackless samples, which no session
+                    holds */
 } SyntheticShape;
 
 /* A random profile, the same for the same shape. Its functions are called function_0 and so on. */
