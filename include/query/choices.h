@@ -28,8 +28,6 @@ bool choose_order(const Comparison *comparison, const char *text, SortOrder *ord
 
 /* Whether the name, module or file holds the text, in any letter case. */
 bool row_matches(const RowKey *key, const char *text);
-/* The same for each of the stored pairs, as a new array. */
-bool *pairs_match(Pairs pairs, const char *text);
 
 /* Printable names in at most `width` cells each, such that those that differ still do. The result ends at
  * NULL. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/compare.h"
+#include "query/name_index.h"
 #include "query/summary.h"
 
 enum {
@@ -15,6 +16,13 @@ typedef struct {
     TargetKind target;
 } RunFacts;
 
+/* The root's children as last sorted, which each letter of a filter asks for again. */
+typedef struct {
+    GPtrArray *sorted; /* NULL until they are asked for */
+    SortOrder order;
+    NameIndex *names;
+} TopLevel;
+
 typedef struct Snapshot {
     Profile *profiles[SIDE_COUNT]; /* no A, unless it is a diff */
     Query *queries[SIDE_COUNT];
@@ -23,12 +31,10 @@ typedef struct Snapshot {
     uint32_t end_ms[SIDE_COUNT]; /* of the whole run */
     Comparison *comparison;
     const Pair *root;
-    uint64_t version; /* of B */
-    uint64_t cost_ns; /* CPU time, if it was made in the background */
-    /* The root's children as last sorted, which each letter of a filter asks for again. */
-    GPtrArray *sorted;
-    Grouping sorted_grouping;
-    SortOrder sorted_order;
+    uint64_t version;            /* of B */
+    uint64_t cost_ns;            /* CPU time, if it was made in the background */
+    TopLevel tops[BY_STACK + 1]; /* by grouping, in which the views differ */
+    Grouping latest_top;
     double trend[TREND_STEPS];
     const Column *trend_column;
     struct Snapshot *all_time; /* the same without its range of time, if that was needed */
@@ -58,6 +64,9 @@ uint32_t snapshot_now_ms(const Snapshot *snapshot);
 Pairs snapshot_children(const Snapshot *snapshot, const Pair *pair, Grouping grouping);
 void snapshot_sorted_children(Snapshot *snapshot, const Pair *pair, Grouping grouping, SortOrder order,
                               GPtrArray *pairs);
+/* For each of the stored children, whether it holds the text: a new array. */
+bool *snapshot_match_children(const Snapshot *snapshot, const Pair *pair, Grouping grouping,
+                              const char *text);
 /* Run B in TREND_STEPS values. */
 const double *snapshot_trend(Snapshot *snapshot, size_t column);
 /* All NAN if that side lacks the column. */

@@ -127,42 +127,10 @@ bool choose_order(const Comparison *comparison, const char *text, SortOrder *ord
     return true;
 }
 
-/* strcasestr() takes longer to set up than to search a short name. */
-static bool holds(const char *whole, const char *text, size_t length)
-{
-    const char first[] = {g_ascii_tolower(*text), g_ascii_toupper(*text), '\0'};
-    for (; (whole = strpbrk(whole, first)); whole++)
-        if (length == 1 ||
-            (((whole[1] ^ text[1]) & ~('a' ^ 'A')) == 0 && g_ascii_strncasecmp(whole, text, length) == 0))
-            return true;
-    return false;
-}
-
 bool row_matches(const RowKey *key, const char *text)
 {
-    const size_t length = text ? strlen(text) : 0;
-    return length == 0 || holds(key->name, text, length) || holds(key->module, text, length) ||
-           holds(key->file, text, length);
-}
-
-bool *pairs_match(Pairs pairs, const char *text)
-{
-    const size_t length = strlen(text), ahead = 16;
-    bool *matches = g_new(bool, pairs.count), place_matches = false;
-    const RowKey *last = NULL; /* neighbours mostly share their module and file */
-    for (size_t i = 0; i < pairs.count; i++) {
-        if (i + 2 * ahead < pairs.count) {
-            __builtin_prefetch(&pairs.stored[i + 2 * ahead].key->name);
-            __builtin_prefetch(pairs.stored[i + ahead].key->name);
-        }
-        const RowKey *key = pairs.stored[i].key;
-        if (!last || key->module != last->module || key->file != last->file)
-            place_matches =
-                row_matches(&(RowKey){.name = "", .module = key->module, .file = key->file}, text);
-        matches[i] = place_matches || holds(key->name, text, length);
-        last = key;
-    }
-    return matches;
+    return !text || strcasestr(key->name, text) || strcasestr(key->module, text) ||
+           strcasestr(key->file, text);
 }
 
 char **shorten_row_names(const char *const *names, size_t count, size_t width)

@@ -38,8 +38,8 @@ Refresh *refresh_begin(const SnapshotRequest *request, const Snapshot *previous)
     refresh->request = *request;
     refresh->request.metrics = (const char *const *)refresh->metrics;
     refresh->wants_all_time = previous->all_time_asked;
-    refresh->grouping = previous->sorted_grouping;
-    refresh->order = previous->sorted_order;
+    refresh->grouping = previous->latest_top;
+    refresh->order = previous->tops[previous->latest_top].order;
     refresh->thread = g_thread_new("refresh", make_snapshot, refresh);
     return refresh;
 }

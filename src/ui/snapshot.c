@@ -88,7 +88,10 @@ Snapshot *snapshot_new(const SnapshotRequest *request, GError **error)
 void snapshot_free(Snapshot *snapshot)
 {
     g_clear_pointer(&snapshot->all_time, snapshot_free);
-    g_clear_pointer(&snapshot->sorted, g_ptr_array_unref);
+    for (TopLevel *top = snapshot->tops; top < snapshot->tops + G_N_ELEMENTS(snapshot->tops); top++) {
+        g_clear_pointer(&top->names, name_index_free);
+        g_clear_pointer(&top->sorted, g_ptr_array_unref);
+    }
     g_clear_pointer(&snapshot->comparison, comparison_free);
     for (Side side = 0; side < SIDE_COUNT; side++) {
         g_clear_pointer(&snapshot->summaries[side], summary_free);
@@ -132,21 +135,27 @@ static bool same_order(SortOrder a, SortOrder b)
 void snapshot_sorted_children(Snapshot *snapshot, const Pair *pair, Grouping grouping, SortOrder order,
                               GPtrArray *pairs)
 {
-    const bool top = pair == snapshot->root;
-    if (top && snapshot->sorted && grouping == snapshot->sorted_grouping &&
-        same_order(order, snapshot->sorted_order)) {
-        g_ptr_array_extend(pairs, snapshot->sorted, NULL, NULL);
+    TopLevel *top = pair == snapshot->root ? &snapshot->tops[snapshot->latest_top = grouping] : NULL;
+    if (top && top->sorted && same_order(order, top->order)) {
+        g_ptr_array_extend(pairs, top->sorted, NULL, NULL);
         return;
     }
     const Pairs children = snapshot_children(snapshot, pair, grouping);
     g_ptr_array_set_size(pairs, (gint)children.count);
     comparison_sort(snapshot->comparison, children, order, (const Pair **)pairs->pdata);
     if (top) {
-        g_clear_pointer(&snapshot->sorted, g_ptr_array_unref);
-        snapshot->sorted = g_ptr_array_copy(pairs, NULL, NULL);
-        snapshot->sorted_grouping = grouping;
-        snapshot->sorted_order = order;
+        g_clear_pointer(&top->sorted, g_ptr_array_unref);
+        *top = (TopLevel){g_ptr_array_copy(pairs, NULL, NULL), order,
+                          top->names ? top->names : name_index_new(children)};
     }
+}
+
+bool *snapshot_match_children(const Snapshot *snapshot, const Pair *pair, Grouping grouping, const char *text)
+{
+    if (pair == snapshot->root && snapshot->tops[grouping].names)
+        return name_index_match(snapshot->tops[grouping].names, text);
+    g_autoptr(NameIndex) names = name_index_new(snapshot_children(snapshot, pair, grouping));
+    return name_index_match(names, text);
 }
 
 void snapshot_series(const Snapshot *snapshot, Side side, size_t column, double *values, size_t steps)

@@ -43,17 +43,19 @@ static Grouping grouping_below(const TableView *table, const ListLine *parent)
     return grouping_is_code(((const Pair *)parent->item)->key->grouping) ? table->direction : BY_FUNCTION;
 }
 
-/* For each of the stored pairs, whether it or a row nested in it matches the filter. */
-static bool *find_passing(const TableView *table, Pairs pairs, size_t depth)
+/* For each of the stored children, whether it or a row nested in it matches the filter. */
+static bool *find_passing(const TableView *table, const Pair *above, Grouping grouping, size_t depth)
 {
-    bool *passing = pairs_match(pairs, table->list.filter);
-    for (size_t i = 0; depth + 1 < table->nesting.depth && i < pairs.count; i++) {
+    const Snapshot *snapshot = browser_of(&table->view)->snapshot;
+    const Pairs children = snapshot_children(snapshot, above, grouping);
+    bool *passing = snapshot_match_children(snapshot, above, grouping, table->list.filter);
+    for (size_t i = 0; depth + 1 < table->nesting.depth && i < children.count; i++) {
         if (passing[i])
             continue;
-        const Pairs children = snapshot_children(browser_of(&table->view)->snapshot, &pairs.stored[i],
-                                                 table->nesting.levels[depth + 1]);
-        g_autofree bool *nested = find_passing(table, children, depth + 1);
-        passing[i] = nested && memchr(nested, true, children.count);
+        const Grouping inner = table->nesting.levels[depth + 1];
+        g_autofree bool *nested = find_passing(table, &children.stored[i], inner, depth + 1);
+        passing[i] =
+            nested && memchr(nested, true, snapshot_children(snapshot, &children.stored[i], inner).count);
     }
     return passing;
 }
@@ -71,7 +73,7 @@ static void list_rows(List *list, const ListLine *parent, GPtrArray *pairs)
     /* Mere callers would be rows of zeros, so they show only when asked for. */
     const bool pruned = !filtered && !table_shows_totals(table) && !above->only_calls;
     const Pairs children = snapshot_children(browser->snapshot, above, grouping);
-    g_autofree bool *passing = filtered ? find_passing(table, children, depth) : NULL;
+    g_autofree bool *passing = filtered ? find_passing(table, above, grouping, depth) : NULL;
     guint kept = 0;
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *pair = pairs->pdata[i];
@@ -219,8 +221,9 @@ static bool is_found(const ListLine *line, const void *data)
 static bool find(View *view, const char *text, int step)
 {
     const Snapshot *snapshot = browser_of(view)->snapshot;
-    const Pairs top = snapshot_children(snapshot, snapshot->root, grouping_below((TableView *)view, NULL));
-    g_autofree bool *matches = pairs_match(top, text);
+    const Grouping grouping = grouping_below((TableView *)view, NULL);
+    const Pairs top = snapshot_children(snapshot, snapshot->root, grouping);
+    g_autofree bool *matches = snapshot_match_children(snapshot, snapshot->root, grouping, text);
     return list_find_where(view->list, step, is_found, &(Search){text, top.stored, matches});
 }
 

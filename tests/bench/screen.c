@@ -1,6 +1,6 @@
 /* `screen STEP... -- COMMAND...`: times a program on a terminal of 160x45. The steps are
  *     see:LABEL:TEXT        until it writes this text
- *     keys:LABEL:KEY,KEY    from each key to the last byte of the repaint
+ *     keys:LABEL:KEY,KEY    from each key to the last byte of the repaint; without a label, no figure
  *     rate:LABEL:SECONDS    bytes that it writes by itself
  *     idle:LABEL:SECONDS    CPU time that it takes by itself
  *     quit:LABEL:KEY        from the key to its exit */
@@ -16,7 +16,7 @@
 #include "base/clock.h"
 
 enum {
-    QUIET_MS = 25,
+    QUIET_MS = 60,     /* longer than hotmiss works without saying so */
     NOTICE_BYTES = 24, /* a repaint has yet to follow one that ends so soon */
     PATIENCE_MS = 20000,
 };
@@ -62,7 +62,7 @@ static int compare_times(const void *left, const void *right)
            (*(const double *)left < *(const double *)right);
 }
 
-static void time_keys(const char *list)
+static void time_keys(const char *list, bool printed)
 {
     g_auto(GStrv) keys = g_strsplit(list, ",", -1);
     const guint count = g_strv_length(keys);
@@ -82,7 +82,8 @@ static void time_keys(const char *list)
             g_error("'%s' changed nothing", keys[i]);
     }
     qsort(times, count, sizeof *times, compare_times);
-    printf("%8.1f ms median, %.1f ms at worst\n", times[count / 2], times[count - 1]);
+    if (printed)
+        printf("%8.1f ms median, %.1f ms at worst\n", times[count / 2], times[count - 1]);
 }
 
 static void watch(double seconds, bool cpu)
@@ -126,11 +127,12 @@ int main(int argc, char **argv)
     }
     for (int i = 1; i < end; i++) {
         g_auto(GStrv) step = g_strsplit(argv[i], ":", 3);
-        printf("  %-46s", step[1]);
+        if (*step[1])
+            printf("  %-46s", step[1]);
         if (g_str_equal(step[0], "see"))
             see(step[2], start_ns);
         else if (g_str_equal(step[0], "keys"))
-            time_keys(step[2]);
+            time_keys(step[2], *step[1]);
         else if (g_str_equal(step[0], "quit"))
             quit(step[2]);
         else

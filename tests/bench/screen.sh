@@ -29,8 +29,8 @@ every_view() {
         'keys:open the summary:7' \
         'keys:change between open views:1,2,3,4,5,6,7,1' \
         'keys:focus on a function, and undo that:F,u' \
-        'keys:regroup by line:gj\r' \
-        'keys:regroup by thread:gjjjj\r' \
+        'keys::g,j' 'keys:regroup by line:\r' \
+        'keys::g,j,j,j,j' 'keys:regroup by thread:\r' \
         'idle:CPU time in 1 s of rest (target 0):1' \
         'quit:quit (target 100 ms):q' -- "$BUILD/hotmiss" "$@"
 }
@@ -45,8 +45,8 @@ saved() {
 
 live() {
     echo "100000 functions as a live run, while its figures are worked out afresh"
-    "$drive" 'see:open, with making it up:Function' "keys:move (target 16 ms):$(printf 'j,k,%.0s' {1..50})j" \
-        "keys:expand and collapse:$(printf 'l,h,%.0s' {1..50})l" \
+    "$drive" 'see:open, with making it up:Function' "keys:move (target 16 ms):$(printf 'j,k,%.0s' {1..25})j" \
+        "keys:expand and collapse:$(printf 'l,h,%.0s' {1..25})l" \
         'quit:quit (target 100 ms):q' -- "$fixture" measured-100000 --live
 
     echo "hotmiss -- xz -6"

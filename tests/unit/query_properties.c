@@ -1,4 +1,6 @@
 /* What must hold of any profile, tried on seeded random ones. */
+#include "query/choices.h"
+#include "query/name_index.h"
 #include "query/stacks.h"
 #include "support/figures.h"
 #include "support/synthetic.h"
@@ -169,6 +171,25 @@ TEST(a_profile_against_itself_shows_no_change)
     }
 }
 
+TEST(the_index_of_names_finds_what_a_plain_search_does)
+{
+    static const char *const texts[] = {"1",      "N_1",    "10",        "SO.1", "m.c",
+                                        "simsim", "n_1sim", "function_", "x"};
+    for (uint32_t seed = 1; seed <= SEEDS; seed++) {
+        g_autoptr(Profile) profile = random_profile(seed);
+        g_autoptr(Query) query = query_new(profile, NULL, NULL, NULL);
+        g_autoptr(Comparison) comparison = comparison_new(NULL, query);
+        const Pairs pairs =
+            comparison_children(comparison, comparison_root(comparison), seed % (BY_STACK + 1));
+        g_autoptr(NameIndex) index = name_index_new(pairs);
+        for (size_t text = 0; text < G_N_ELEMENTS(texts); text++) {
+            g_autofree bool *matches = name_index_match(index, texts[text]);
+            for (size_t i = 0; i < pairs.count; i++)
+                assert_int_equal(matches[i], row_matches(pairs.stored[i].key, texts[text]));
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -177,6 +198,7 @@ int main(void)
         cmocka_unit_test(totals_equal_those_from_walking_every_stack),
         cmocka_unit_test(stacks_and_the_timeline_add_up_to_the_totals),
         cmocka_unit_test(a_profile_against_itself_shows_no_change),
+        cmocka_unit_test(the_index_of_names_finds_what_a_plain_search_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
