@@ -12,7 +12,9 @@ struct Query {
     FrameTree tree;
     uint32_t *node_in_scope; /* by stack: its node, or 0 */
     bool *context_in_scope;
-    Estimate *estimate; /* NULL without replay */
+    Estimate *estimate;   /* NULL without replay */
+    bool *covered;        /* by observation, from estimate_covers(), which is slow */
+    uint32_t coarsenings; /* of the profile, when that was so */
     EventId time_event;
 
     EventFacts *events;
@@ -76,4 +78,12 @@ static inline bool query_counts(const Query *query, const Observation *seen)
     const bool any_stack = query->node_in_scope == query->tree.node_of_stack;
     return query_covers_time(query, seen->time_ms) &&
            query_node_of(query, any_stack ? 0 : seen->stack, seen->context);
+}
+
+/* Whether it is a sample of time in code that windows have run. Only with an estimate. */
+static inline bool query_is_covered(const Query *query, const Observation *seen)
+{
+    if (query->coarsenings == query->profile->coarsenings)
+        return query->covered[seen - profile_observation(query->profile, 0)];
+    return seen->event == query->time_event && estimate_covers(query->estimate, query->profile, seen);
 }

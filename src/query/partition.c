@@ -155,7 +155,7 @@ static void sort_observations(Sorter *sorter)
         const double variance = seen->samples ? MIN(value * value / seen->samples, VARIANCE_LIMIT) : 0;
         add_cell(sorter, route->entry, (Cell){value, node, {(float)variance}});
         if (query->estimate && seen->event == query->time_event) {
-            const bool covered = estimate_covers(query->estimate, query->profile, seen);
+            const bool covered = query_is_covered(query, seen);
             add_cell(sorter, route_to(sorter, seen->context, 0, SERIES_COVERAGE)->entry,
                      (Cell){covered ? value : -value, node, {0}});
         }

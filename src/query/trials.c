@@ -81,6 +81,18 @@ static void survey_observations(Query *query)
     }
 }
 
+static void survey_coverage(Query *query)
+{
+    const uint32_t end = query_observation_end(query);
+    query->coarsenings = query->profile->coarsenings;
+    query->covered = query_allocate(query, end, sizeof(bool));
+    for (uint32_t id = 1; id < end; id++) {
+        const Observation *seen = profile_observation(query->profile, id);
+        query->covered[id] = seen->event == query->time_event && query_covers_time(query, seen->time_ms) &&
+                             estimate_covers(query->estimate, query->profile, seen);
+    }
+}
+
 static void survey_windows(Query *query)
 {
     bool replayed = query->table_end[TABLE_WINDOWS] > 1;
@@ -98,6 +110,7 @@ static void survey_windows(Query *query)
     }
     const uint32_t to_ms = query->scope.to_ms ? query->scope.to_ms : UINT32_MAX;
     query->estimate = estimate_new(query->profile, query->scope.from_ms, to_ms);
+    survey_coverage(query);
     query->window_counts = query_allocate(query, query->estimate->window_count, sizeof(double));
     for (uint32_t i = 0; i < query->estimate->window_count; i++) {
         const RunId run = profile_thread(query->profile, query->estimate->windows[i].thread)->run;
