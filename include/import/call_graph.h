@@ -8,7 +8,7 @@
 
 typedef struct CallGraph CallGraph;
 
-CallGraph *call_graph_new(Profile *profile, size_t event_count);
+CallGraph *call_graph_new(Profile *profile);
 void call_graph_free(CallGraph *graph);
 
 /* Adds costs of the first `count` events: those of the call from here to `callee` or, if that is 0, of the

@@ -18,5 +18,12 @@ typedef struct ImportFile {
     size_t part_count;
 } ImportFile;
 
+enum {
+    IMPORT_RECOGNISED_BYTES = 1 << 20
+};
+
+/* Whether a file that starts with that many bytes is one to import. */
+bool import_recognise(ImportFile start, GError **error);
+
 /* Adds the file as a new run. No other thread may use the profile meanwhile. */
 bool import_file(Profile *profile, const ImportFile *file, GError **error);

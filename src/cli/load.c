@@ -22,24 +22,35 @@ static bool fail_to_read(const char *name, GError **error)
                       errno == EACCES ? "; ask its owner for a copy, or for the right to read it" : "");
 }
 
+/* An endless stream of something else is refused by its start. */
+static bool grow_pipe_buffer(char **bytes, size_t *room, const char *name, GError **error)
+{
+    if (*room == IMPORT_RECOGNISED_BYTES && !session_recognise(*bytes, *room) &&
+        !import_recognise((ImportFile){.name = name, .bytes = *bytes, .length = *room}, error))
+        return false;
+    if (*room == MAX_PIPED_BYTES)
+        return error_fail(error, "%s brings %d MiB or more, which is the limit for a pipe; save it to a file",
+                          name, MAX_PIPED_BYTES >> 20);
+    *room = MAX(2 * *room, IMPORT_RECOGNISED_BYTES);
+    char *grown = g_try_realloc(*bytes, *room);
+    *bytes = grown ? grown : *bytes;
+    return grown || error_fail(error, "%s brings more than there is memory for; save it to a file", name);
+}
+
 static GBytes *read_pipe(int fd, const char *name, GError **error)
 {
-    g_autoptr(GByteArray) bytes = g_byte_array_new();
-    guint8 step[1 << 16];
-    for (ssize_t length; (length = TEMP_FAILURE_RETRY(read(fd, step, sizeof step))) != 0;) {
-        if (length < 0) {
+    g_autofree char *bytes = NULL;
+    size_t length = 0, room = 0;
+    for (ssize_t step = 1; step > 0; length += (size_t)step) {
+        if (length == room && !grow_pipe_buffer(&bytes, &room, name, error))
+            return NULL;
+        step = TEMP_FAILURE_RETRY(read(fd, bytes + length, room - length));
+        if (step < 0) {
             fail_to_read(name, error);
             return NULL;
         }
-        if (bytes->len + (size_t)length > MAX_PIPED_BYTES) {
-            (void)error_fail(error,
-                             "%s brings more than %d MiB, which is the limit for a pipe; save it to a file",
-                             name, MAX_PIPED_BYTES >> 20);
-            return NULL;
-        }
-        g_byte_array_append(bytes, step, (guint)length);
     }
-    return g_byte_array_free_to_bytes(g_steal_pointer(&bytes));
+    return g_bytes_new_take(g_steal_pointer(&bytes), length);
 }
 
 static bool read_session(Profile *profile, const ImportFile *file, GError **error)

@@ -49,21 +49,20 @@ struct CallGraph {
 typedef struct {
     CallGraph *graph;
     Node *nodes;
+    uint32_t *spenders, spender_count; /* the nodes that have a cost of it */
     uint32_t *order, ordered;
     Cost *costs; /* by node */
     uint64_t finest;
     Observation observation;
 } Flow;
 
-CallGraph *call_graph_new(Profile *profile, size_t event_count)
+CallGraph *call_graph_new(Profile *profile)
 {
     CallGraph *graph = g_new0(CallGraph, 1);
     graph->profile = profile;
     row_set_init(&graph->functions, sizeof(FunctionId), sizeof(FunctionId));
     row_set_init(&graph->items, sizeof(Item), sizeof(Item));
     graph->costs = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    while (graph->costs->len < event_count)
-        g_ptr_array_add(graph->costs, g_array_new(FALSE, FALSE, sizeof(Cost)));
     return graph;
 }
 
@@ -82,6 +81,8 @@ void call_graph_add(CallGraph *graph, LocationId location, FunctionId callee, co
     Item item = {.from = row_set_add(&graph->functions, &function), .location = location};
     item.to = callee ? row_set_add(&graph->functions, &callee) : 0;
     const uint32_t id = row_set_add(&graph->items, &item);
+    while (graph->costs->len < count)
+        g_ptr_array_add(graph->costs, g_array_new(FALSE, FALSE, sizeof(Cost)));
     for (size_t event = 0; event < count; event++) {
         GArray *list = graph->costs->pdata[event];
         if (list->len > 0 && g_array_index(list, Cost, list->len - 1).item == id)
@@ -101,15 +102,17 @@ static void group_by_node(Flow *flow, const GArray *list)
     const Cost *costs = (const void *)list->data;
     for (guint i = 0; i < list->len; i++) {
         const Item *item = item_of(flow, &costs[i]);
-        flow->nodes[item->from].end_cost++;
+        if (flow->nodes[item->from].end_cost++ == 0)
+            flow->spenders[flow->spender_count++] = item->from;
         flow->nodes[item->to].has_callers |= item->to != item->from;
         flow->finest += item->to ? 0 : costs[i].cost;
     }
     flow->finest = flow->finest / FINEST_SHARE + 1;
-    for (uint32_t node = 1, next = 0; node < flow->graph->functions.count; node++) {
-        flow->nodes[node].first_cost = next;
-        next += flow->nodes[node].end_cost;
-        flow->nodes[node].end_cost = flow->nodes[node].first_cost;
+    for (uint32_t i = 0, next = 0; i < flow->spender_count; i++) {
+        Node *node = &flow->nodes[flow->spenders[i]];
+        node->first_cost = next;
+        next += node->end_cost;
+        node->end_cost = node->first_cost;
     }
     for (guint i = 0; i < list->len; i++)
         flow->costs[flow->nodes[item_of(flow, &costs[i])->from].end_cost++] = costs[i];
@@ -142,8 +145,9 @@ static bool visit(Flow *flow, uint32_t id, uint32_t depth)
 static bool order_nodes(Flow *flow)
 {
     for (int roots_only = 1; roots_only >= 0; roots_only--)
-        for (uint32_t id = 1; id < flow->graph->functions.count; id++)
-            if (!flow->nodes[id].depth && !(roots_only && flow->nodes[id].has_callers) && !visit(flow, id, 1))
+        for (const uint32_t *id = flow->spenders; id < flow->spenders + flow->spender_count; id++)
+            if (!flow->nodes[*id].depth && !(roots_only && flow->nodes[*id].has_callers) &&
+                !visit(flow, *id, 1))
                 return false;
     return true;
 }
@@ -223,12 +227,19 @@ static void spread(Flow *flow, Node *node)
     }
 }
 
-static bool observe_event(CallGraph *graph, const GArray *list, Observation observation, GError **error)
+/* Takes and leaves the nodes as zeros, and touches only those that the event reaches. */
+static bool observe_event(CallGraph *graph, Node *nodes, const GArray *list, Observation observation,
+                          GError **error)
 {
-    g_autofree Node *nodes = g_new0(Node, graph->functions.count);
-    g_autofree uint32_t *order = g_new(uint32_t, graph->functions.count);
+    g_autofree uint32_t *spenders = g_new(uint32_t, list->len),
+                        *order = g_new(uint32_t, 2 * (size_t)list->len);
     g_autofree Cost *costs = g_new(Cost, list->len);
-    Flow flow = {.graph = graph, .nodes = nodes, .order = order, .costs = costs, .observation = observation};
+    Flow flow = {.graph = graph,
+                 .nodes = nodes,
+                 .spenders = spenders,
+                 .order = order,
+                 .costs = costs,
+                 .observation = observation};
     group_by_node(&flow, list);
     if (!order_nodes(&flow))
         return error_fail(error, "calls nest more than %d deep, which is the limit", PROFILE_MAX_DEPTH);
@@ -238,6 +249,7 @@ static bool observe_event(CallGraph *graph, const GArray *list, Observation obse
         if (graph->paths_left >= 0)
             spread(&flow, node);
         g_clear_pointer(&node->paths, g_array_unref);
+        *node = (Node){0};
     }
     return graph->paths_left >= 0 ||
            error_fail(error, "its calls make more than %d paths for each cost, which is the limit",
@@ -246,13 +258,14 @@ static bool observe_event(CallGraph *graph, const GArray *list, Observation obse
 
 bool call_graph_observe(CallGraph *graph, const EventId *events, ContextId context, GError **error)
 {
+    g_autofree Node *nodes = g_new0(Node, graph->functions.count);
     graph->paths_left = FREE_PATHS;
     for (guint i = 0; i < graph->costs->len; i++)
         graph->paths_left += (int64_t)((const GArray *)graph->costs->pdata[i])->len * PATHS_PER_COST;
     for (guint i = 0; i < graph->costs->len; i++) {
         const GArray *list = graph->costs->pdata[i];
         const Observation observation = {.context = context, .event = (uint16_t)events[i]};
-        if (list->len > 0 && !observe_event(graph, list, observation, error))
+        if (list->len > 0 && !observe_event(graph, nodes, list, observation, error))
             return false;
     }
     return true;

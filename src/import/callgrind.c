@@ -30,6 +30,7 @@ typedef struct {
     CallGraph *graph;
     GArray *events;  /* of EventId */
     GArray *targets; /* of int, for each column: its place among the events, or -1 */
+    int *places;     /* by EventId: where it is among the events, if it is */
     uint64_t *costs, *column_totals;
     size_t position_count;
     int address_position, line_position;
@@ -251,11 +252,11 @@ static bool add_column(Parser *parser, const char *column, GError **error)
         const EventId event = import_add_event(parser->profile, parser->run, name, details, error);
         if (!event)
             return false;
-        for (target = 0; target < (int)parser->events->len; target++)
-            if (g_array_index(parser->events, EventId, target) == event)
-                break;
-        if (target == (int)parser->events->len)
+        target = parser->places[event];
+        if (target >= (int)parser->events->len || g_array_index(parser->events, EventId, target) != event) {
+            target = parser->places[event] = (int)parser->events->len;
             g_array_append_val(parser->events, event);
+        }
     }
     g_array_append_val(parser->targets, target);
     return true;
@@ -271,7 +272,7 @@ static bool start_part(Parser *parser, char *columns, GError **error)
         if (!add_column(parser, column, error))
             return false;
     memset(parser->column_totals, 0, parser->targets->len * sizeof *parser->column_totals);
-    parser->graph = call_graph_new(parser->profile, parser->events->len);
+    parser->graph = call_graph_new(parser->profile);
     return true;
 }
 
@@ -337,7 +338,7 @@ static bool read_header(Parser *parser, const char *key, char *value, GError **e
         if (in_part && !end_part(parser, error))
             return false;
         if (in_part)
-            parser->graph = call_graph_new(parser->profile, parser->events->len);
+            parser->graph = call_graph_new(parser->profile);
         parser->thread.tid = (uint32_t)g_ascii_strtoull(value, NULL, 10);
     } else if (g_str_equal(key, "cmd")) {
         g_autofree char *program = g_strndup(value, strcspn(value, " ")),
@@ -391,6 +392,7 @@ bool callgrind_import_into(Profile *profile, RunId run, const ImportFile *file, 
     g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(int));
     g_autofree uint64_t *costs = g_new(uint64_t, PROFILE_MAX_EVENTS);
     g_autofree uint64_t *column_totals = g_new0(uint64_t, PROFILE_MAX_EVENTS);
+    g_autofree int *places = g_new0(int, PROFILE_MAX_EVENTS + 1);
     Parser parser = {.profile = profile,
                      .run = run,
                      .sums = sums,
@@ -398,6 +400,7 @@ bool callgrind_import_into(Profile *profile, RunId run, const ImportFile *file, 
                      .thread = {.run = run},
                      .events = events,
                      .targets = targets,
+                     .places = places,
                      .costs = costs,
                      .column_totals = column_totals,
                      .position_count = 1,

@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-enum {
-    RECOGNISED_BYTES = 1 << 20
-};
-
 /* Folded stacks come last, because they have no mark of their own. */
 static const Importer *const importers[] = {&perf_importer, &callgrind_importer, &vtune_importer,
                                             &folded_importer};
@@ -15,28 +11,42 @@ static bool starts_with(const ImportFile *file, const char *mark)
     return file->length >= strlen(mark) && memcmp(file->bytes, mark, strlen(mark)) == 0;
 }
 
+/* Also cuts off a byte order mark. */
+static const Importer *choose_importer(ImportFile *file, GError **error)
+{
+    if (starts_with(file, "\xef\xbb\xbf")) {
+        file->bytes += 3;
+        file->length -= 3;
+    }
+    const ImportFile start = {
+        .name = file->name, .bytes = file->bytes, .length = MIN(file->length, IMPORT_RECOGNISED_BYTES)};
+    const bool binary = start.length > 0 && memchr(start.bytes, '\0', start.length);
+    for (size_t i = 0; i < G_N_ELEMENTS(importers) && start.length > 0; i++)
+        if (importers[i]->binary == binary && importers[i]->recognise(&start))
+            return importers[i];
+    if (file->length == 0)
+        (void)error_fail(error, "%s is empty", file->name);
+    else if (starts_with(file, "\x1f\x8b"))
+        (void)error_fail(error, "%s is compressed; pipe it in from zcat, and name '-' as the file",
+                         file->name);
+    else
+        (void)error_fail(error,
+                         "%s is not a recording; hotmiss opens its sessions, perf.data and, as UTF-8 text, "
+                         "Cachegrind and Callgrind files, folded stacks and VTune's hw-events CSV",
+                         file->name);
+    return NULL;
+}
+
+bool import_recognise(ImportFile start, GError **error)
+{
+    return choose_importer(&start, error) != NULL;
+}
+
 bool import_file(Profile *profile, const ImportFile *file, GError **error)
 {
-    ImportFile text = *file;
-    if (starts_with(file, "\xef\xbb\xbf")) {
-        text.bytes += 3;
-        text.length -= 3;
-    }
-    if (text.length == 0)
-        return error_fail(error, "%s is empty", file->name);
-    const ImportFile start = {
-        .name = file->name, .bytes = text.bytes, .length = MIN(text.length, RECOGNISED_BYTES)};
-    const bool binary = memchr(start.bytes, '\0', start.length);
-    for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
-        if (importers[i]->binary == binary && importers[i]->recognise(&start))
-            return importers[i]->import(profile, &text, error);
-    if (starts_with(file, "\x1f\x8b"))
-        return error_fail(error, "%s is compressed; pipe it in from zcat, and name '-' as the file",
-                          file->name);
-    return error_fail(error,
-                      "%s is not a recording; hotmiss opens its sessions, perf.data and, as UTF-8 text, "
-                      "Cachegrind and Callgrind files, folded stacks and VTune's hw-events CSV",
-                      file->name);
+    ImportFile contents = *file;
+    const Importer *importer = choose_importer(&contents, error);
+    return importer && importer->import(profile, &contents, error);
 }
 
 RunId import_add_run(Profile *profile, const char *tool)

@@ -8,6 +8,10 @@
 
 #define EVENT_PATTERN "(?:Hardware|Uncore) Event Count: *(?!Self\\b|Total\\b)"
 
+enum {
+    MOST_FIELDS = 4 * PROFILE_MAX_EVENTS
+};
+
 typedef enum {
     KEY_FUNCTION,
     KEY_MODULE,
@@ -53,6 +57,7 @@ typedef struct {
     int key_columns[KEY_COUNT];
     GRegex *heading, *grouped_number;
     GError *error;
+    size_t last_row_line;
 } Report;
 
 /* Moves to the header, past any title or messages, and returns its delimiter; 0 if there is none. */
@@ -215,8 +220,12 @@ static bool read_row(Report *report, GError **error)
 
 static void end_field(void *text, size_t length, void *data)
 {
-    const Report *report = data;
-    g_ptr_array_add(report->fields, g_strstrip(g_strndup(text ? text : "", length)));
+    Report *report = data;
+    if (report->fields->len < MOST_FIELDS)
+        g_ptr_array_add(report->fields, g_strstrip(g_strndup(text ? text : "", length)));
+    else if (!report->error)
+        (void)lines_fail(report->lines, &report->error, "there are more than %d fields, which is the limit",
+                         MOST_FIELDS);
 }
 
 static bool repeats_header(const Report *report)
@@ -234,6 +243,7 @@ static void end_row(G_GNUC_UNUSED int terminator, void *data)
     if (!report->error && !repeats_header(report))
         (report->columns->len ? read_row : read_header)(report, &report->error);
     g_ptr_array_set_size(report->fields, 0);
+    report->last_row_line = report->lines->number;
 }
 
 static void parse(Report *report, char delimiter)
@@ -246,7 +256,10 @@ static void parse(Report *report, char delimiter)
     do
         csv_parse(&parser, lines->start, (size_t)(lines->at - lines->start), end_field, end_row, report);
     while (!report->error && lines_next(lines));
-    csv_fini(&parser, end_field, end_row, report);
+    csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
+    if (csv_fini(&parser, end_field, end_row, report) != 0 && !report->error)
+        (void)error_fail(&report->error, "%s, line %zu: a quotation mark is never closed", lines->file->name,
+                         report->last_row_line + 1);
     csv_free(&parser);
 }
 
@@ -259,9 +272,11 @@ static bool import(Profile *profile, const ImportFile *file, GError **error)
                                             G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) grouped_number =
         g_regex_new("^[1-9]\\d{0,2}([,.' ]|\xc2\xa0|\xe2\x80\xaf)\\d{3}(\\1\\d{3})*$", G_REGEX_RAW, 0, NULL);
-    Report report = {
-        profile, import_add_run(profile, "VTune"), &lines, fields, columns, {0}, heading, grouped_number,
-        NULL};
+    Report report = {profile, import_add_run(profile, "VTune"),
+                     &lines,  fields,
+                     columns, {0},
+                     heading, grouped_number,
+                     NULL,    0};
     memset(report.key_columns, -1, sizeof report.key_columns);
     const char delimiter = find_header(&lines);
     if (delimiter == ' ')

@@ -153,3 +153,19 @@ test_a_call_graph_that_explodes_is_refused_within_a_memory_cap() {
     expect_status 125 prlimit --as=$((600 << 20)) hotmiss report comb
     expect_match 'paths for each cost, which is the limit' stderr
 }
+
+test_endless_and_lopsided_input_within_caps_on_memory_and_time() {
+    capped() { expect_status "$1" prlimit --as=$((600 << 20)) --cpu=10 hotmiss report "$2" --top 1 --columns e0; }
+    capped 125 /dev/zero
+    expect_match 'is not a recording' stderr
+    { echo 'Function,Hardware Event Count:e0' && head -c 20M /dev/zero | tr '\0' ,; } >commas
+    capped 125 commas
+    expect_match 'line 2: there are more than 16384 fields' stderr
+    printf 'Function,Hardware Event Count:e0\na,1\n"b,2\nc,3\n' >quote
+    capped 125 quote
+    expect_match 'line 3: a quotation mark is never closed' stderr
+    { echo events: e{0..3999} && echo fn=wide && echo 1 $(seq 4000) && seq -f $'fn=f%g\n1 1' 5000; } >wide
+    capped 0 wide
+    { echo events: e{0..3999} && seq -f $'thread: %g\nfn=f\n1 1' 30000; } >threads
+    capped 0 threads
+}
