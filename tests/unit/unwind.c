@@ -19,7 +19,8 @@ typedef struct {
 static Fixture start(void)
 {
     Profile *profile = profile_new();
-    const CollectorConfig config = {profile, profile_add_run(profile, &(Run){0}), 0, true, true};
+    const CollectorConfig config = {
+        .profile = profile, .run = profile_add_run(profile, &(Run){0}), .live = true, .stacks = true};
     Collector *collector = collector_new(&config);
     collector_add(collector,
                   &(Record){.kind = RECORD_PROCESS, .time_ns = 1, .pid = getpid(), .tid = getpid()});
