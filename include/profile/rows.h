@@ -210,8 +210,8 @@ typedef struct {
     uint32_t outcome; /* WindowOutcome */
 } Window;
 
-/* What the model counted in a window. Rows of a window are adjacent. Those of the measured time event
- * say where the real thread was meanwhile. */
+/* What the model counted in a window. Rows of a window are adjacent. Those of a measured event, which
+ * a session may hold, are no part of any figure. */
 typedef struct {
     uint64_t value;
     WindowId window;

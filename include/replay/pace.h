@@ -10,8 +10,8 @@ typedef struct {
     uint64_t run_ns, spent_ns;
 } Pace;
 
-/* A budget of 0 is the default. */
-Pace pace_new(double budget, bool launched);
+/* A budget of 0 is the default. Time samples take `sampling_share` of the target's time already. */
+Pace pace_new(double budget, bool launched, double sampling_share);
 
 /* How much longer the target has to run before a window is due. */
 uint64_t pace_wait_ns(const Pace *pace);

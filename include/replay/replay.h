@@ -12,12 +12,12 @@ typedef struct {
     CacheGeometry geometry;
     double budget; /* share of the target's time, up to 1; 0 for the default */
     bool launched;
-    bool windows;     /* false: only take time samples */
-    bool picked_only; /* replay only processes named to replay_follow(), not all that are sampled */
-    /* Where perf_event_open is refused: the event and rate of time samples to take through ptrace,
+    bool windows;       /* false: only take time samples */
+    bool picked_only;   /* replay only processes named to replay_follow(), not all that are sampled */
+    unsigned frequency; /* of time samples */
+    /* Where perf_event_open is refused: the event of those samples, which replay then takes through ptrace,
      * along with the records that explain them. 0 otherwise. */
     EventId time_event;
-    unsigned frequency;
 } ReplayConfig;
 
 Replay *replay_new(const ReplayConfig *config, GError **error);

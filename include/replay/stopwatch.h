@@ -10,3 +10,6 @@ typedef struct Stopwatch Stopwatch;
 Stopwatch *stopwatch_start(Briefing *briefing, GMutex *lock);
 /* Once hotmiss has closed the socket. */
 void stopwatch_stop(Stopwatch *stopwatch);
+
+/* The samples a second that it takes of each thread. */
+unsigned stopwatch_frequency(const ReplayConfig *config);

@@ -104,17 +104,15 @@ static bool prepare_replay(Recording *recording, GError **error)
     const Plan *plan = recording->plan;
     if (!replays(recording) && !plan->access.refusal)
         return true;
-    ReplayConfig config = {
+    const ReplayConfig config = {
         .geometry = plan->geometry,
         .budget = plan->options->budget_percent / 100,
         .launched = plan->options->command != NULL,
         .windows = replays(recording),
         .picked_only = plan->target == TARGET_MACHINE,
+        .frequency = plan->frequency,
+        .time_event = plan->access.refusal ? recording->time_event : 0,
     };
-    if (plan->access.refusal) {
-        config.time_event = recording->time_event;
-        config.frequency = plan->frequency;
-    }
     recording->replay = replay_new(&config, error);
     return recording->replay;
 }

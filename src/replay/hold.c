@@ -6,7 +6,6 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
-
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -126,7 +125,6 @@ static void handle_stop(Hold *hold, pid_t tid, int stop)
         waitid(P_PID, (id_t)tid, &(siginfo_t){0}, WSTOPPED | WNOHANG | __WALL);
         hold->state = THREAD_STOPPED;
         hold->stop = stop;
-
     } else if (is_held || job_control) {
         restart(hold, PTRACE_DETACH, tid, is_signal ? stop : 0);
         hold->state = is_held ? THREAD_FREE : hold->state;
@@ -270,12 +268,10 @@ WindowOutcome hold_stop(Hold *hold)
 
 bool hold_wait(Hold *hold, int fd, uint64_t deadline_ns)
 {
-
     for (;;) {
         while (hold->guarded && handle_event(hold, false))
             ;
         const uint64_t now = clock_now_ns();
-
         if (channel_wait(fd, hold->guarded ? MIN(deadline_ns, now + SIBLING_POLL_NS) : deadline_ns))
             return true;
         if (now >= deadline_ns)
@@ -308,7 +304,6 @@ static int64_t starting_call(const Hold *hold)
 static bool resume(Hold *hold)
 {
     hold->call = starting_call(hold);
-
     if (hold->state != THREAD_STOPPED || restart(hold, PTRACE_SYSCALL, hold->thread.tid, 0) != 0)
         return false;
     hold->state = THREAD_RUNNING;
@@ -364,7 +359,6 @@ static void release(Hold *hold)
     hold->released = true;
     if (hold->state != THREAD_STOPPED)
         return;
-
     restart(hold, PTRACE_DETACH, hold->thread.tid, 0);
     hold->state = THREAD_FREE;
 }

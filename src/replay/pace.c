@@ -6,8 +6,10 @@
 #include "base/clock.h"
 
 #define DEFAULT_BUDGET 0.05
-/* The rest of the budget is for what cannot be counted: time samples, and caches to fill again. */
-#define COUNTED_PART 0.55
+/* For what cannot be counted, such as caches to fill again long after a pause. */
+#define RESERVE 0.0075
+/* However much the time samples take of the budget, windows keep this part. */
+#define LEAST_PART 0.25
 /* A launched command may be short, so it pays this much more, most of it in its first seconds. */
 #define EARLY_EXTRA_NS (0.85 * NS_PER_SECOND)
 #define EARLY_TIME_NS (3.0 * NS_PER_SECOND)
@@ -18,11 +20,11 @@
 /* What an idle spell may save up. */
 #define MOST_CREDIT_NS (20 * NS_PER_MS)
 
-Pace pace_new(double budget, bool launched)
+Pace pace_new(double budget, bool launched, double sampling_share)
 {
     const double lost = MIN(budget > 0 ? budget : DEFAULT_BUDGET, 0.99);
-    const double counted = lost - (1 - COUNTED_PART) * MIN(lost, DEFAULT_BUDGET);
-    return (Pace){.share = counted / (1 - lost), .extra_ns = launched && budget <= 0 ? EARLY_EXTRA_NS : 0};
+    const double counted = MAX(lost - sampling_share - RESERVE, lost * LEAST_PART);
+    return (Pace){.share = counted / (1 - counted), .extra_ns = launched && budget <= 0 ? EARLY_EXTRA_NS : 0};
 }
 
 static double early_part_left(const Pace *pace)

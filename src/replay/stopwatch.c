@@ -20,7 +20,6 @@ enum {
 typedef struct {
     uint64_t cpu_ns; /* as far as samples account for it */
     ThreadStatus status;
-
 } Known;
 
 struct Stopwatch {
@@ -111,11 +110,15 @@ static void sample_processes(Stopwatch *stopwatch)
     }
 }
 
+unsigned stopwatch_frequency(const ReplayConfig *config)
+{
+    return CLAMP(config->frequency, 1, MOST_FREQUENCY);
+}
+
 static gpointer keep_sampling(gpointer untyped)
 {
     Stopwatch *stopwatch = untyped;
-    const double period_ns =
-        (double)NS_PER_SECOND / CLAMP(stopwatch->briefing->config.frequency, 1, MOST_FREQUENCY);
+    const double period_ns = (double)NS_PER_SECOND / stopwatch_frequency(&stopwatch->briefing->config);
     uint64_t next_search_ns = 0, next_tick_ns = 0;
     while (!channel_wait(TRACER_SOCKET_FD, next_tick_ns)) {
         g_mutex_lock(stopwatch->lock);

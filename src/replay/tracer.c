@@ -172,11 +172,14 @@ int tracer_run(void)
     placement_init();
 
     const ReplayConfig *config = &briefing->config;
+    const uint64_t sample_cost_ns = config->time_event ? STOP_COST_NS : watch_measure_cost();
+    const double frequency = config->time_event ? stopwatch_frequency(config) : config->frequency;
     Tracer tracer = {
         .briefing = briefing,
         .helpers.geometry = config->geometry,
-        .pace = pace_new(config->budget, config->launched),
-        .sample_cost_ns = config->time_event ? STOP_COST_NS : watch_measure_cost(),
+        .pace =
+            pace_new(config->budget, config->launched, frequency * (double)sample_cost_ns / NS_PER_SECOND),
+        .sample_cost_ns = sample_cost_ns,
         .counted_at_ns = clock_now_ns(),
     };
     if (config->time_event)

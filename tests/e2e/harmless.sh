@@ -28,7 +28,15 @@ test_survives_fork_exec_and_thread_exit_without_perf() { survives lives "$PROGRA
 state_of() { sed 's/.*) \(.\).*/\1/' "/proc/$1/stat"; }
 is_stopped() { [ "$(state_of "$1")" = T ]; }
 is_free() { grep -q '^TracerPid:.0$' "/proc/$1/status" && [[ $(state_of "$1") == [RS] ]]; }
-is_held() { [ "$(state_of "$1")" = t ]; }
+# A pause is too short for polling at leisure.
+is_held() {
+    local look status
+    for ((look = 0; look < 2000; look++)); do
+        read -r status <"/proc/$1/stat"
+        [[ ${status##*) } != t* ]] || return 0
+    done
+    return 1
+}
 
 test_job_control_works_during_a_pause() {
     "$PROGRAMS/workloads" chase 2048 100000 &
