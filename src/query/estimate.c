@@ -10,7 +10,7 @@
 #define MOST_ALIKE_RATIO 3.0
 
 typedef struct {
-    double total, unsure;
+    double total, doubtful;
 } EventSums;
 
 /* What a window's count adds to the variance, times itself and times the previous window's. */
@@ -55,6 +55,12 @@ static Spread *find_spreads(const WeightedWindow *windows, uint32_t count)
     return spreads;
 }
 
+/* Where hardly any of them hit, the data is far larger than the cache, and would miss whatever that held. */
+static double doubtful(double unsure, double misses)
+{
+    return UNSURE_DOUBT * CLAMP((unsure - misses) / UNSURE_DOUBT, UNSURE_DOUBT * unsure, unsure);
+}
+
 static void sum_events(Estimate *estimate, const Profile *profile, const ModelledEvents *modelled)
 {
     Detail *detail = estimate->detail;
@@ -62,14 +68,18 @@ static void sum_events(Estimate *estimate, const Profile *profile, const Modelle
     detail->events = g_new0(EventSums, detail->event_end);
     for (uint32_t i = 0; i < estimate->window_count; i++) {
         const WeightedWindow *window = &estimate->windows[i];
+        double misses[LEVEL_COUNT] = {0};
         for (uint32_t row = window->first_count; row < window->end_count; row++) {
             const WindowCount *count = profile_window_count(profile, row);
             detail->events[count->event].total += window->weight * (double)count->value;
+            for (CacheLevel level = 0; level < LEVEL_COUNT; level++)
+                misses[level] += count->event == modelled->levels[level].miss ? (double)count->value : 0;
         }
         detail->mean_weight += window->weight / estimate->window_count;
         const Window *observed = profile_window(profile, window->id);
-        detail->events[modelled->levels[LEVEL_L1D].miss].unsure += window->weight * observed->l1d_unsure;
-        detail->events[modelled->levels[LEVEL_L2].miss].unsure += window->weight * observed->l2_unsure;
+        const double unsure[LEVEL_COUNT] = {observed->l1d_unsure, observed->l2_unsure};
+        for (CacheLevel level = 0; level < LEVEL_COUNT; level++)
+            detail->events[modelled->levels[level].miss].doubtful += window->weight * doubtful(unsure[level], misses[level]);
     }
 }
 
@@ -140,7 +150,7 @@ Figure tally_figure(const Tally *tally, const Estimate *estimate, EventId event)
     const double noise = 1.96 * sqrt(fmax(closed.variance, 0));
     /* Three events may always have slipped between the windows. */
     const double unseen = 3 * estimate->detail->mean_weight;
-    const double guesses = share * hypot(UNSURE_DOUBT * sums->unsure, estimate->imputed_share * tally->sum);
+    const double guesses = share * hypot(sums->doubtful, estimate->imputed_share * tally->sum);
     const double bias = hypot(tally->timing_doubt, guesses);
     const double uncovered = tally->sum * share * (1 / estimate->covered_share - 1);
     return (Figure){tally->sum, hypot(hypot(noise, unseen), bias) + uncovered};
