@@ -9,6 +9,7 @@ typedef struct {
     uint32_t first_count, end_count; /* its rows in TABLE_WINDOW_COUNTS */
     double weight;                   /* a count times this is its part of the run's figure */
     double stands_for_ns;
+    double cost;             /* of all its counts, by weights_cost() */
     uint32_t from_ms, to_ms; /* where on the timeline that time lies */
     WindowId id;
     ThreadId thread;
@@ -34,6 +35,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Estimate, estimate_free)
 /* Whether windows have run the function of this observation. A row that no window counted anything in is
  * about zero if most of its time is covered, and unknown otherwise. */
 bool estimate_covers(const Estimate *estimate, const Profile *profile, const Observation *observation);
+
+/* Roughly how much of its window's time went on what a count stands for. */
+double estimate_count_ns(const Estimate *estimate, const WeightedWindow *window, const WindowCount *count);
 
 /* The sum of some counts of one event, with what its error needs. Starts as zeros. */
 typedef struct {

@@ -79,7 +79,8 @@ static void sum_events(Estimate *estimate, const Profile *profile, const Modelle
         const Window *observed = profile_window(profile, window->id);
         const double unsure[LEVEL_COUNT] = {observed->l1d_unsure, observed->l2_unsure};
         for (CacheLevel level = 0; level < LEVEL_COUNT; level++)
-            detail->events[modelled->levels[level].miss].doubtful += window->weight * doubtful(unsure[level], misses[level]);
+            detail->events[modelled->levels[level].miss].doubtful +=
+                window->weight * doubtful(unsure[level], misses[level]);
     }
 }
 
@@ -113,6 +114,12 @@ void estimate_free(Estimate *estimate)
 bool estimate_covers(const Estimate *estimate, const Profile *profile, const Observation *observation)
 {
     return estimate->window_count > 0 && weights_cover(estimate->detail->weights, profile, observation);
+}
+
+double estimate_count_ns(const Estimate *estimate, const WeightedWindow *window, const WindowCount *count)
+{
+    const double cost = weights_cost(estimate->detail->weights, count);
+    return cost > 0 ? cost / window->cost * window->stands_for_ns / window->weight : 0;
 }
 
 /* Adds the window that the tally has been filling to its variance. */

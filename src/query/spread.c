@@ -121,11 +121,15 @@ static void add_windows(const Spreader *spreader)
         const WeightedWindow *window = &estimate->windows[order[i].value];
         for (uint32_t id = window->first_count; id < window->end_count; id++) {
             const WindowCount *count = profile_window_count(query->profile, id);
-            if (!is_in_scope(query, count))
+            if (!query->events[count->event].modelled || !is_in_scope(query, count))
                 continue;
             const Group *group = group_of(spreader, count->stack);
+            Sounding *sounding = sounding_at(spreader, group, order[i].key);
+            const double ns = estimate_count_ns(estimate, window, count);
             group->totals[count->event] += (double)count->value * window->weight;
-            sounding_at(spreader, group, order[i].key)->counts[count->event] += (double)count->value;
+            group->totals[query->time_event] += ns * window->weight;
+            sounding->counts[count->event] += (double)count->value;
+            sounding->counts[query->time_event] += ns;
         }
     }
 }

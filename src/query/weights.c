@@ -13,7 +13,6 @@ enum {
 #define MAJOR_WINDOWS 2.0
 /* Windows that one function has this much of are alike enough to be compared with each other. */
 #define PURE_SHARE 0.6
-/* Rough costs in cycles. They only tell which functions a window spent its time in, not how much time. */
 #define INSTRUCTION_COST 0.4
 #define L1D_MISS_COST 3.0
 #define L2_MISS_COST 25.0
@@ -47,6 +46,7 @@ typedef struct {
 
 struct Weights {
     EventId time;
+    ModelledEvents events;
     uint32_t from_ms, to_ms;
     RowSet programs, strata;
     GArray *attempts; /* by program, then time */
@@ -134,24 +134,23 @@ static void find_programs(Weights *weights, const Profile *profile)
         program_at(weights, program)->rest = row_set_add(&weights->strata, &(Stratum){.program = program});
 }
 
-static double cost_of(const ModelledEvents *events, EventId event)
+double weights_cost(const Weights *weights, const WindowCount *count)
 {
-    return event == events->instructions             ? INSTRUCTION_COST
-           : event == events->levels[LEVEL_L1D].miss ? L1D_MISS_COST
-           : event == events->levels[LEVEL_L2].miss  ? L2_MISS_COST
-                                                     : 0;
+    const ModelledEvents *events = &weights->events;
+    return (double)count->value * (count->event == events->instructions             ? INSTRUCTION_COST
+                                   : count->event == events->levels[LEVEL_L1D].miss ? L1D_MISS_COST
+                                   : count->event == events->levels[LEVEL_L2].miss  ? L2_MISS_COST
+                                                                                    : 0);
 }
 
 /* Notes which functions a window ran, and how its time divides among them. */
-static void read_counts(Weights *weights, const Profile *profile, const ModelledEvents *events,
-                        uint32_t position)
+static void read_counts(Weights *weights, const Profile *profile, uint32_t position)
 {
     Attempt *attempt = attempt_at(weights, position);
     const uint32_t first_part = weights->parts->len;
-    double all_cost = 0;
     for (uint32_t row = attempt->weighted.first_count; row < attempt->weighted.end_count; row++) {
         const WindowCount *count = profile_window_count(profile, row);
-        const double cost = cost_of(events, count->event) * (double)count->value;
+        const double cost = weights_cost(weights, count);
         if (cost == 0)
             continue;
         const uint32_t id = add_stratum(weights, attempt->weighted.thread, count->stack);
@@ -160,11 +159,11 @@ static void read_counts(Weights *weights, const Profile *profile, const Modelled
         if (stratum->latest_part <= first_part)
             stratum->latest_part = g_array_append_vals(weights->parts, &(Part){position, id, 0}, 1)->len;
         part_at(weights, stratum->latest_part - 1)->share += cost;
-        all_cost += cost;
+        attempt->weighted.cost += cost;
     }
     for (uint32_t i = first_part; i < weights->parts->len; i++) {
         Part *part = part_at(weights, i);
-        part->share /= all_cost;
+        part->share /= attempt->weighted.cost;
         if (part->share >= PURE_SHARE)
             attempt->weighted.stratum = part->stratum;
     }
@@ -227,7 +226,6 @@ static void find_attempts(Weights *weights, const Profile *profile)
         g_array_append_val(weights->attempts, attempt);
     }
     g_array_sort(weights->attempts, by_program_and_time);
-    const ModelledEvents events = modelled_events_find(profile);
     for (uint32_t i = 0; i < weights->attempts->len; i++) {
         Program *program = program_at(weights, attempt_at(weights, i)->program);
         if (program->end == 0)
@@ -236,7 +234,7 @@ static void find_attempts(Weights *weights, const Profile *profile)
         if (attempt_at(weights, i)->outcome != WINDOW_CONFIRMED)
             continue;
         program->confirmed++;
-        read_counts(weights, profile, &events, i);
+        read_counts(weights, profile, i);
     }
     for (uint32_t program = 1; program < weights->programs.count; program++)
         choose_stand_ins(weights, program_at(weights, program));
@@ -379,6 +377,7 @@ Weights *weights_assign(Estimate *estimate, const Profile *profile, uint32_t fro
     Weights *weights = g_new(Weights, 1);
     *weights = (Weights){
         .time = profile_event_named(profile, EVENT_TIME, SOURCE_MEASURED),
+        .events = modelled_events_find(profile),
         .from_ms = from_ms,
         .to_ms = to_ms ? to_ms : UINT32_MAX,
         .attempts = g_array_new(FALSE, FALSE, sizeof(Attempt)),
