@@ -16,12 +16,9 @@ bool session_writer_flush(SessionWriter *writer, GError **error);
 /* Flushes, closes and frees. */
 bool session_writer_close(SessionWriter *writer, GError **error);
 
-/* Opens a file for a session, readable by its owner only, and keeps an existing one as PATH.old. */
-int session_create_file(const char *path, GError **error);
-
 /* The whole profile as a finished session, whether or not it has a writer. Takes the profile's lock. */
 GBytes *session_encode(Profile *profile);
-/* Writes that to a file made as above, or to standard output for "-". */
+/* Writes that to a file (base/output_file.h), or to standard output for "-". */
 bool session_save(Profile *profile, const char *path, GError **error);
 
 /* Adds a session to the profile, so that several add up. It reads to the end of the stream, taking the

@@ -4,12 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/output_file.h"
 #include "cli/load.h"
 #include "cli/progress.h"
 #include "cli/unattended.h"
 #include "output/export.h"
 #include "query/choices.h"
-#include "session/session.h"
 
 typedef struct {
     const char *name;
@@ -96,7 +96,7 @@ static GArray *pick_columns(Comparison *comparison, const Format *format, const 
 
 static bool write_export(Export *export, const Format *format, const char *path, GError **error)
 {
-    const int fd = path ? session_create_file(path, error) : dup(STDOUT_FILENO);
+    const int fd = path ? output_file_create(path, error) : dup(STDOUT_FILENO);
     if (fd < 0 && path)
         return false;
     export->stream = fdopen(fd, "w");
@@ -108,8 +108,12 @@ static bool write_export(Export *export, const Format *format, const char *path,
         cause = errno;
     }
     g_clear_pointer(&progress, progress_free);
-    return written || cause == EPIPE ||
-           error_fail(error, "cannot write %s: %s", path ? path : "the export", g_strerror(cause));
+    if (written || cause == EPIPE)
+        return true;
+    if (path)
+        output_file_discard(path);
+    errno = cause;
+    return output_file_fail(path ? path : "the export", error);
 }
 
 static bool run_export(const Options *options, const Format *format, GError **error)

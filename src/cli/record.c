@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/output_file.h"
 #include "cli/commands.h"
 #include "cli/unattended.h"
-#include "session/session.h"
 
 static void tell_result(const Profile *profile, const char *path)
 {
@@ -34,7 +34,7 @@ int command_record(const Options *options, GError **error)
     g_autofree char *path = job ? unattended_expand_name(pattern, job_pid(job), error) : NULL;
     if (!path)
         return ERROR_FAILED;
-    const int fd = streaming ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : session_create_file(path, error);
+    const int fd = streaming ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : output_file_create(path, error);
     if (fd < 0)
         return ERROR_FAILED;
     if (!options->record.command && !(options->record.duration_seconds > 0) && isatty(STDERR_FILENO))

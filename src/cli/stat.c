@@ -1,9 +1,9 @@
 #include "cli/stat.h"
 
+#include "base/output_file.h"
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "cli/unattended.h"
-#include "session/session.h"
 #include "session/store.h"
 
 enum {
@@ -20,7 +20,7 @@ static bool choose_stream(const Options *options, Job *job, ReportStyle *style, 
         g_autofree char *path = unattended_expand_name(options->output, job_pid(job), error);
         if (!path)
             return false;
-        const int fd = session_create_file(path, error);
+        const int fd = output_file_create(path, error);
         stream = fd >= 0 ? fdopen(fd, "w") : NULL;
     }
     return stream &&

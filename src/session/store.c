@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "session/session.h"
+#include "base/output_file.h"
 
 /* A name is the time in UTC, to the microsecond, then the label: 20270102T154952.123456Z-xz.hms */
 #define NAME_PATTERN "^(\\d{8}T\\d{6}\\.\\d{6}Z)-([\\w.+-]*)\\.hms$"
@@ -91,7 +91,7 @@ int store_create(const char *label, char **path, GError **error)
     g_autofree char *program = g_path_get_basename(label);
     g_strcanon(program, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS ".+-", '_');
     g_autofree char *created = g_strdup_printf("%s/%s-%.64s.hms", folder, stamp, program);
-    const int fd = session_create_file(created, error);
+    const int fd = output_file_create(created, error);
     if (fd >= 0) {
         flock(fd, LOCK_SH);
         *path = g_steal_pointer(&created);

@@ -1,12 +1,10 @@
 #include "session/session.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/output_file.h"
 #include "profile/coarsen.h"
 #include "session/encoder.h"
 
@@ -19,13 +17,6 @@ struct SessionWriter {
     uint32_t rows_left; /* by the last coarsening */
 };
 
-static bool fail_to_write(const char *name, GError **error)
-{
-    const bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
-    return error_fail(error, "cannot write %s: %s%s", name, g_strerror(errno),
-                      full ? "; make room, or choose another place with -o" : "");
-}
-
 /* Writes all of it, or leaves a file as it was. */
 static bool write_whole(int fd, const char *name, const char *bytes, size_t length, GError **error)
 {
@@ -37,7 +28,7 @@ static bool write_whole(int fd, const char *name, const char *bytes, size_t leng
         } else if (errno == EAGAIN) {
             poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
         } else if (errno != EINTR) {
-            fail_to_write(name, error);
+            output_file_fail(name, error);
             if (done > 0 && start >= 0 && ftruncate(fd, start) == 0)
                 lseek(fd, start, SEEK_SET);
             return false;
@@ -104,7 +95,7 @@ bool session_writer_close(SessionWriter *writer, GError **error)
 {
     bool written = flush(writer, true, error);
     if (close(writer->fd) != 0 && written)
-        written = fail_to_write(writer->name, error);
+        written = output_file_fail(writer->name, error);
     profile_lock(writer->profile);
     g_clear_pointer(&writer->profile->revisions, g_array_unref);
     profile_unlock(writer->profile);
@@ -113,26 +104,6 @@ bool session_writer_close(SessionWriter *writer, GError **error)
     g_free(writer->name);
     g_free(writer);
     return written;
-}
-
-int session_create_file(const char *path, GError **error)
-{
-    struct stat status;
-    int flags = O_CREAT | O_EXCL;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        flags = 0; /* a pipe or a device is written to, not replaced */
-    } else {
-        g_autofree char *old = g_strconcat(path, ".old", NULL);
-        if (lstat(path, &status) == 0 && rename(path, old) != 0) {
-            (void)error_fail(error, "cannot keep %s as %s: %s; choose another name", path, old,
-                             g_strerror(errno));
-            return -1;
-        }
-    }
-    const int fd = open(path, O_WRONLY | O_CLOEXEC | flags, S_IRUSR | S_IWUSR);
-    if (fd < 0)
-        (void)error_fail(error, "cannot create %s: %s; choose another place", path, g_strerror(errno));
-    return fd;
 }
 
 GBytes *session_encode(Profile *profile)
@@ -156,9 +127,13 @@ bool session_save(Profile *profile, const char *path, GError **error)
     const char *bytes = g_bytes_get_data(session, &length);
     if (g_str_equal(path, "-"))
         return write_whole(STDOUT_FILENO, "standard output", bytes, length, error);
-    const int fd = session_create_file(path, error);
+    const int fd = output_file_create(path, error);
     if (fd < 0)
         return false;
-    const bool written = write_whole(fd, path, bytes, length, error);
-    return close(fd) != 0 && written ? fail_to_write(path, error) : written;
+    bool written = write_whole(fd, path, bytes, length, error);
+    if (close(fd) != 0 && written)
+        written = output_file_fail(path, error);
+    if (!written)
+        output_file_discard(path);
+    return written;
 }

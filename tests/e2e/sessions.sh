@@ -52,6 +52,16 @@ test_a_full_disk_gives_an_error_and_a_valid_file() {
     expect_no_match damaged stderr
 }
 
+test_what_cannot_be_written_whole_is_removed() {
+    echo earlier >out
+    expect_status 125 prlimit --fsize=200 hotmiss merge "$ROOT/tests/data/version-1.hms" -o out
+    expect_match 'cannot write out: File too large' stderr
+    [ ! -e out ]
+    expect_status 125 prlimit --fsize=200 hotmiss export "$STACKS" --format html -o out
+    [ ! -e out ]
+    expect_match earlier out.old
+}
+
 # Never record this file again: it stands for the sessions that people have kept.
 test_a_session_of_version_1_opens() {
     local file=$ROOT/tests/data/version-1.hms
