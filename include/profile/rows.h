@@ -71,10 +71,11 @@ typedef struct {
     StringId name;
     uint32_t source; /* EventSource */
 
-    uint32_t unit;     /* EventUnit */
-    EventId per;       /* if set, the figure is a mean: this event's sum over that one's */
-    uint32_t internal; /* feeds an estimate or an analysis, and is no column */
-    uint32_t detail;   /* a column in CSV, but on screen only when asked for */
+    uint32_t unit;            /* EventUnit */
+    EventId per;              /* if set, the figure is a mean: this event's sum over that one's */
+    uint32_t internal;        /* feeds an estimate or an analysis, and is no column */
+    uint32_t detail;          /* a column in CSV, but on screen only when asked for */
+    uint32_t sampled_blindly; /* it was sampled, but its recording does not say how often */
 } Event;
 
 /* Says that a run recorded an event, with the counter's latest reading where there is a counter. */

@@ -52,8 +52,9 @@ typedef struct {
     bool metric, builtin;
     bool detail; /* on screen only when asked for */
     bool multiplexed;
-    bool share;       /* a ratio that reads as a percentage */
-    double threshold; /* a metric above this is worth a look; 0 if it has none */
+    bool sampled_blindly; /* its figures have an error, which is not known */
+    bool share;           /* a ratio that reads as a percentage */
+    double threshold;     /* a metric above this is worth a look; 0 if it has none */
     uint64_t samples;
 } Column;
 

@@ -120,8 +120,8 @@ static bool add_lines(Folded *folded, const ImportFile *file, GError **error)
     Profile *profile = folded->profile;
     const RunId run = import_add_run(profile, "folded stacks");
     Observation observation = {.context = import_whole_run(profile, run)};
-    observation.event =
-        (uint16_t)import_add_event(profile, run, "count", (Event){.source = SOURCE_IMPORTED}, error);
+    observation.event = (uint16_t)import_add_event(
+        profile, run, "count", (Event){.source = SOURCE_IMPORTED, .sampled_blindly = true}, error);
     if (!observation.event)
         return false;
     g_auto(Lines) lines = lines_of(file);

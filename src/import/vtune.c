@@ -98,8 +98,8 @@ static bool read_count_heading(Report *report, const char *heading, CountColumn 
     if ((part && g_ascii_strcasecmp(part, "Total") == 0) || profile_find_reading(report->profile, &known))
         return true;
     column->scale = !unit || !*unit ? 1 : g_ascii_toupper(*unit) == 'K' ? 1e3 : 1e6;
-    column->event =
-        import_add_event(report->profile, report->run, name, (Event){.source = SOURCE_IMPORTED}, error);
+    column->event = import_add_event(report->profile, report->run, name,
+                                     (Event){.source = SOURCE_IMPORTED, .sampled_blindly = true}, error);
     return column->event != 0;
 }
 

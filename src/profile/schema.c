@@ -53,6 +53,7 @@ static const FieldSchema event_fields[] = {
     OPTIONAL(Event, per, TABLE_EVENTS),
     CHOICE(Event, internal, true),
     CHOICE(Event, detail, true),
+    CHOICE(Event, sampled_blindly, true),
     {0},
 };
 

@@ -46,18 +46,24 @@ bool query_find_column(const Query *query, const char *name, size_t *column, GEr
 size_t query_default_column(const Query *query)
 {
     /* Patterns, nearest first. DLmr and D1mr are Cachegrind's. */
-    static const char *const nearest[] = {"l2-miss",      "*l2*miss*",     "llc-miss", "dlmr",
-                                          "*llc*miss*",   "cache-misses*", "l1d-miss", "d1mr",
-                                          "*cache*miss*", "*l1d*miss*",    "*cycles*", "*"};
+    static const char *const nearest[] = {"l2-miss",      "*l2*miss*",      "llc-miss", "dlmr",
+                                          "*llc*miss*",   "*cache-misses*", "l1d-miss", "d1mr",
+                                          "*cache*miss*", "*l1d*miss*",     "*cycles*", "*"};
     for (size_t i = 0; i < G_N_ELEMENTS(nearest); i++) {
+        /* Of a hybrid CPU's two events, that of the cores which ran most. */
+        size_t best = SIZE_MAX;
         for (size_t number = 0; number < query->columns->len; number++) {
             const QueryColumn *column = column_at(query, number);
             g_autofree char *name = g_ascii_strdown(column->column.name, -1);
-            const bool candidate =
-                column->column.kind == COLUMN_COUNT && !query->events[column->event].counted_only;
-            if (candidate && g_pattern_match_simple(nearest[i], name))
-                return number;
+            if (column->column.kind != COLUMN_COUNT || query->events[column->event].counted_only ||
+                !g_pattern_match_simple(nearest[i], name))
+                continue;
+            if (best == SIZE_MAX || (g_str_has_prefix(name, "cpu_") &&
+                                     column->column.samples > query_column(query, best)->samples))
+                best = number;
         }
+        if (best != SIZE_MAX)
+            return best;
     }
     return 0;
 }
@@ -103,6 +109,7 @@ static void add_event(Query *query, EventId id)
                                                   : COLUMN_COUNT,
         .source = event->source,
         .detail = event->detail,
+        .sampled_blindly = event->sampled_blindly,
         .multiplexed = query->events[id].multiplexed,
         .samples = query->events[id].samples,
     };
@@ -137,6 +144,7 @@ static bool add_metric(Query *query, Column described, const char *text, GError 
     for (size_t i = 0; i < formula->input_count; i++) {
         const QueryColumn *input = column_at(query, formula->inputs[i]);
         added.cost += input->cost;
+        column->sampled_blindly |= input->column.sampled_blindly;
         column->multiplexed |= input->column.multiplexed;
         if (column->source != SOURCE_MODELLED && input->column.source != SOURCE_MEASURED)
             column->source = input->column.source;

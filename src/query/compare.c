@@ -310,11 +310,14 @@ typedef struct {
 
 static Uncertainty uncertainty_of(Measure measure, const Column *column)
 {
-    const double sampling = pow(measure.error / NORMAL_95, 2);
+    /* At best each of those counts is a sample. */
+    const double sampling = column->sampled_blindly && column->kind != COLUMN_RATIO
+                                ? measure.value + 1
+                                : pow(measure.error / NORMAL_95, 2);
     if (measure.trials < 2) {
-        const double variation = column->kind == COLUMN_TIME ? TIME_VARIATION
-                                 : measure.error == 0        ? COUNTED_VARIATION
-                                                             : SAMPLED_VARIATION;
+        const double variation = column->kind == COLUMN_TIME                      ? TIME_VARIATION
+                                 : measure.error == 0 && !column->sampled_blindly ? COUNTED_VARIATION
+                                                                                  : SAMPLED_VARIATION;
         return (Uncertainty){sampling + pow(variation * measure.value, 2), 0};
     }
     /* The spread holds the sampling error too, but few trials may happen to show less. */

@@ -7,12 +7,20 @@
  * its own, which also widens the intervals of small counts as the Poisson distribution does. */
 #define UNSEEN_PERIODS 3.0
 
+/* A thread or task may run only functions that windows know, and yet never have been in one. */
+static bool was_never_met(const Row *row, uint32_t trial)
+{
+    return row && row->selection && !selection_series(row->selection, trial, 0, SERIES_REACHED);
+}
+
 static Figure replayed_figure(const Query *query, const Subject *subject, uint32_t trial, EventId event)
 {
     const Row *row = subject->row;
     const double value = sum_row(query, row, subject->total, trial, event, SERIES_REPLAYED).value;
-    if (value == 0 && sum_row(query, row, subject->total, trial, 0, SERIES_COVERAGE).value < 0 &&
-        sum_row(query, row, subject->total, trial, 0, SERIES_REACHED).value == 0)
+    const double coverage =
+        value == 0 ? sum_row(query, row, subject->total, trial, 0, SERIES_COVERAGE).value : 0;
+    if (coverage < 0 ? sum_row(query, row, subject->total, trial, 0, SERIES_REACHED).value == 0
+                     : coverage > 0 && was_never_met(row, trial))
         return FIGURE_UNKNOWN;
     return (Figure){value,
                     subject->with_error ? replay_error(query, subject, trial, event, value != 0) : NAN};

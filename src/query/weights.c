@@ -219,8 +219,6 @@ static void find_attempts(Weights *weights, const Profile *profile)
             attempt.outcome = WINDOW_TOO_SHORT;
         attempt.weighted.id = id;
         attempt.weighted.thread = window->thread;
-        attempt.weighted.from_ms = window->time_ms;
-        attempt.weighted.to_ms = window->time_ms + 1;
         attempt.weighted.stratum = program_at(weights, attempt.program)->rest;
         weights->windows_of_thread[window->thread] += attempt.outcome == WINDOW_CONFIRMED;
         g_array_append_val(weights->attempts, attempt);
@@ -313,8 +311,6 @@ static void find_spells(Weights *weights, const Profile *profile, Estimate *esti
         imputed_ns += stratum->replayed ? 0 : ns;
         const Spell spell = {(uint32_t)(cover - attempt_at(weights, 0)), strata[row], 0};
         ((Spell *)row_set_at(spells, row_set_add(spells, &spell)))->ns += ns;
-        cover->weighted.from_ms = MIN(cover->weighted.from_ms, observation->time_ms);
-        cover->weighted.to_ms = MAX(cover->weighted.to_ms, observation->time_ms + 1);
     }
     estimate->covered_share = all_ns > 0 ? covered_ns / all_ns : NAN;
     estimate->imputed_share = covered_ns > 0 ? imputed_ns / covered_ns : 0;

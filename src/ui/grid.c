@@ -3,7 +3,7 @@
 enum {
     FIGURE_WIDTH = 8,
     RATE_WIDTH = 9,
-    LONGEST_TITLE = 24,
+    LEAST_TITLE = 16, /* a longer one gets up to a fifth of the screen */
     NARROW_BAR = 6,
     WIDE_BAR = 13,
     WIDE_ROOM = 70,
@@ -39,7 +39,7 @@ static bool shows_rates(const Grid *grid)
 static int figure_width(const Grid *grid, SortKey key, size_t column)
 {
     g_autofree char *title = format_title(column_of(grid, key, column));
-    return MAX(MIN(canvas_text_width(title), LONGEST_TITLE) + 2,
+    return MAX(MIN(canvas_text_width(title), MAX(canvas_size().width / 5, LEAST_TITLE)) + 2,
                shows_rates(grid) ? RATE_WIDTH : FIGURE_WIDTH);
 }
 
@@ -154,7 +154,9 @@ static void draw_figure_heading(const Grid *grid, const Field *field, Pen *pen)
                                  ? format_title(column_of(grid, field->key, field->column))
                                  : g_strdup(grid_key_name(field->key));
     const Role role = selected ? ROLE_SORT_HEADING : ROLE_TEXT;
-    pen_field(pen, role, title, field->width - 1, ALIGN_RIGHT);
+    const bool cut = canvas_text_width(title) > field->width - 2;
+    pen_text(pen, role, cut ? " " : "");
+    pen_field(pen, role, title, field->width - 1 - cut, cut ? ALIGN_NAME : ALIGN_RIGHT);
     pen_text(pen, role, selected && grid->style == GRID_FULL ? grid_arrow(grid->browser) : " ");
 }
 

@@ -137,7 +137,12 @@ static void draw_trend(Browser *browser, Pen *pen)
     for (int i = 0; i < TREND_STEPS; i++)
         most = fmax(most, trend[i]);
     g_autofree char *title = format_title(column);
-    pen_format(pen, ROLE_TEXT, " %s%s ", title, column->kind == COLUMN_RATIO || most == 0 ? "" : "/s");
+    pen->x++;
+    pen_field(pen, ROLE_TEXT, title, MIN(canvas_text_width(title), pen_room(pen) / 3), ALIGN_NAME);
+    pen_text(pen, ROLE_TEXT,
+             column->kind == COLUMN_RATIO || most == 0 ? " "
+             : g_str_has_suffix(title, "/")            ? "s "
+                                                       : "/s ");
     for (int i = 0; most > 0 && i < TREND_STEPS; i++)
         pen_level(pen, ROLE_BAR, isnan(trend[i]) ? 0 : fmax(trend[i] / most, 0.125));
 }

@@ -116,6 +116,15 @@ test_diff_prints_a_table_and_fails_on_a_regression() {
     expect_status 2 hotmiss diff a
 }
 
+test_a_few_folded_samples_are_no_change() {
+    printf 'main;few 10\nmain;many 1000\n' >a.folded
+    printf 'main;few 14\nmain;many 500\nmain;stray 1\n' >b.folded
+    hotmiss diff a.folded b.folded >table
+    expect_match '^many .* lower' table
+    expect_match '^few .* noise' table
+    expect_match '^stray .* noise' table
+}
+
 test_bare_diff_compares_the_last_two_live_runs() {
     expect_status 125 hotmiss diff
     expect_match 'no live run is kept' stderr

@@ -190,7 +190,6 @@ TEST(replayed_counts_lie_on_the_timeline_where_their_function_ran)
         synthetic_samples(&s, "checksum", "time", 50, NS_PER_MS);
         synthetic_samples(&s, "chase", "time", s.time_ms < 500 ? 30 : 10, NS_PER_MS);
         synthetic_window(&s, NS_PER_MS);
-        synthetic_window_count(&s, function, "time", NS_PER_MS);
         synthetic_window_count(&s, function, s.time_ms < 900 ? "instructions" : "l2-miss", 1000);
     }
     g_autoptr(Query) query = query_new(profile, NULL, NULL, NULL);
@@ -198,6 +197,38 @@ TEST(replayed_counts_lie_on_the_timeline_where_their_function_ran)
     query_series(query, column_named(query, "l2-miss"), rates, 2);
     assert_true(rates[1] > 0);
     assert_same(rates[0], 3 * rates[1]);
+}
+
+TEST(a_change_of_phase_within_a_function_shows_on_the_timeline)
+{
+    START(s);
+    for (s.time_ms = 50; s.time_ms < 1000; s.time_ms += 100) {
+        synthetic_samples(&s, "chase", "time", 100, NS_PER_MS);
+        synthetic_window(&s, NS_PER_MS);
+        synthetic_window_count(&s, "chase", "instructions", 100000);
+        synthetic_window_count(&s, "chase", "l2-miss", s.time_ms < 500 ? 100 : 4000);
+    }
+    g_autoptr(Query) query = query_new(profile, NULL, NULL, NULL);
+    double rates[2];
+    query_series(query, column_named(query, "l2-miss"), rates, 2);
+    assert_true(rates[0] > 0 && rates[1] > 20 * rates[0]);
+}
+
+TEST(a_task_that_no_window_met_is_unknown_and_not_zero)
+{
+    START(s);
+    synthetic_task(&s, "met");
+    synthetic_samples(&s, "chase", "time", 500, NS_PER_MS);
+    synthetic_window(&s, NS_PER_MS);
+    synthetic_window_count(&s, "chase", "instructions", 1000);
+    synthetic_task(&s, "missed");
+    synthetic_samples(&s, "chase", "time", 30, NS_PER_MS);
+    g_autoptr(Query) query = query_new(profile, NULL, NULL, NULL);
+    const Rows tasks = query_children(query, query_root(query), BY_TASK);
+    assert_int_equal(tasks.count, 2);
+    for (size_t i = 0; i < tasks.count; i++)
+        assert_int_equal(figure_known(self_of(query, tasks.rows[i], "l2-miss")),
+                         g_str_equal(row_key(tasks.rows[i])->name, "met"));
 }
 
 /* Two threads have conflicts on one line, at different strides. */
@@ -430,6 +461,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(replayed_counts_lie_on_the_timeline_where_their_function_ran),
+        cmocka_unit_test(a_task_that_no_window_met_is_unknown_and_not_zero),
+        cmocka_unit_test(a_change_of_phase_within_a_function_shows_on_the_timeline),
         cmocka_unit_test(a_focus_narrows_the_conflicts),
         cmocka_unit_test(recursion_counts_once_in_a_total),
         cmocka_unit_test(callers_divide_a_function_and_lead_to_the_root),
