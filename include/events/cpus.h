@@ -24,7 +24,7 @@ typedef struct {
     const char *names;      /* separated by bars; the first is shown */
     const char *ids;        /* a regular expression for the start of "VENDOR-FAMILY-MODEL-STEPPING-" */
     const char *pmu;        /* on a hybrid CPU; NULL means "cpu" */
-    const char *pfm;        /* libpfm4's table for this core, or NULL */
+    const char *pfm;        /* libpfm4's table for this core, or NULL; after a ~, a relative's */
     const CpuEvent *events; /* ends at a NULL portable name; may be NULL */
     const char *like;       /* the core whose events apply where these do not */
     unsigned counters;      /* how many of these events can surely be counted at once */
@@ -38,6 +38,11 @@ const Core *core_named(const char *name);
 /* The core of a CPU id that the PMU of this name counts on; or NULL. A NULL name takes the first. */
 const Core *core_of(const char *cpu_id, const char *pmu);
 const char *core_name(const Core *core);
+
+/* Whether its table in libpfm4 is a relative's, which agrees on all but the events that need config1. */
+bool core_borrows_table(const Core *core);
+/* How to say that an event is not found, which for want of a table need not mean that there is none. */
+const char *core_lacks(const Core *core, const char *name);
 
 /* All its events, its own and those it shares: an array of const CpuEvent. */
 GPtrArray *core_events(const Core *core);

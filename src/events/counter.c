@@ -74,10 +74,9 @@ static bool encode_with_pfm(const Machine *machine, const Pmu *pmu, const char *
         encoding->description = event.description;
         return true;
     }
-    /* The hybrid's large core borrows a server's table, which agrees on all but what lies off the core. */
     g_autofree char *spelled = g_strdelimit(g_ascii_strup(name, -1), ":", '.');
     if (!pfm_find(machine_pfm_table(machine, pmu), name, &event) ||
-        (event.config1 && pmu->core && pmu->core->pmu))
+        (event.config1 && core_borrows_table(pmu->core)))
         return false;
     const CpuEvent *loads = core_portable_event(pmu->core, "loads");
     const uint64_t select = event.config & EVENT_SELECT;

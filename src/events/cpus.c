@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "events/concepts.h"
+
 enum {
     UNIT_MASK_SHIFT = 8,
     UNIT_MASK = 0xff << UNIT_MASK_SHIFT,
@@ -51,6 +53,17 @@ const char *core_name(const Core *core)
 {
     g_autofree char *first = g_strndup(core->names, strcspn(core->names, "|"));
     return g_intern_string(first);
+}
+
+bool core_borrows_table(const Core *core)
+{
+    return core && core->pfm && *core->pfm == '~';
+}
+
+const char *core_lacks(const Core *core, const char *name)
+{
+    const bool sure = core && (concept_named(name) || (core->pfm && !core_borrows_table(core)));
+    return sure ? "has no" : "has, as far as hotmiss knows, no";
 }
 
 static gboolean takes_place_of(gconstpointer own, gconstpointer shared)

@@ -56,7 +56,8 @@ static void write_on_machine(const Page *page, const char *name)
         const Pmu *pmu = &page->machine->cores[i];
         const bool software = counter.encoding_count && !counter_needs_pmu(&counter, page->machine);
         if (!software && counter.encodings[0].pmu != pmu && counter.encodings[1].pmu != pmu)
-            write_line(page, "%s has no event for %s.", machine_core_name(page->machine, pmu), name);
+            write_line(page, "%s %s event for %s.", machine_core_name(page->machine, pmu),
+                       core_lacks(pmu->core, name), name);
     }
 }
 

@@ -65,9 +65,9 @@ static void add_concept(const Listing *listing, const Concept *concept)
     }
     const Encoding *next = counter.encodings;
     for (const Pmu *pmu = machine->cores; pmu < machine->cores + machine->core_count; pmu++) {
-        g_autofree char *lack =
-            g_strdup_printf("%s has no such event%s%s", machine_core_name(machine, pmu),
-                            modelled ? "; it is modelled under --engine " : "", modelled ? engine : "");
+        g_autofree char *lack = g_strdup_printf(
+            "%s %s such event%s%s", machine_core_name(machine, pmu), core_lacks(pmu->core, concept->name),
+            modelled ? "; it is modelled under --engine " : "", modelled ? engine : "");
         if (next < counter.encodings + counter.encoding_count && next->pmu == pmu)
             add_encoding(listing, concept->name, next++, concept->summary);
         else

@@ -236,6 +236,6 @@ const char *machine_core_name(const Machine *machine, const Pmu *core)
 const char *machine_pfm_table(const Machine *machine, const Pmu *core)
 {
     if (core->core)
-        return core->core->pfm;
+        return core_borrows_table(core->core) ? core->core->pfm + 1 : core->core->pfm;
     return g_strcmp0(machine->root, "/") == 0 ? pfm_detected_table() : NULL;
 }

@@ -48,12 +48,14 @@ bool suggest_substitute(const Machine *machine, const char *name, GError **error
     if (machine->counters_hidden)
         return point_to_model(name, nearest, error);
     const char *cpu = machine_core_name(machine, machine->cores);
+    const char *lacks = core_lacks(machine->cores[0].core, name);
     const CpuEvent *event = nearest ? core_portable_event(machine->cores[0].core, nearest->name) : NULL;
     if (event)
-        return error_fail(error,
-                          "%s has no event %s; the nearest is -e %s (%s), and hotmiss explain says more", cpu,
-                          name, event->portable, event->vendor);
-    return error_fail(error, "%s has no event %s; hotmiss events lists those that it has", cpu, name);
+        return error_fail(error, "%s %s event %s; the nearest is -e %s (%s), and hotmiss explain says more",
+                          cpu, lacks, name, event->portable, event->vendor);
+    return error_fail(
+        error, "%s %s event %s; see hotmiss events, or give its fields as in cpu/event=0xd1,umask=0x10/", cpu,
+        lacks, name);
 }
 
 /* Insertions, deletions and changes between the name and the candidate. */

@@ -31,6 +31,8 @@ test_relatives_have_their_own_encodings() {
     has AA 'llc-miss,cpu_atom,MEM_LOAD_UOPS_MISC_RETIRED.LOCAL_DRAM,0x2d4'
     has B5 'l2-miss,cpu_atom,MEM_LOAD_UOPS_RETIRED.L2_MISS,0x80d1'
     has AF 'llc-miss,cpu,MEM_LOAD_UOPS_L3_MISS_RETIRED.LOCAL_DRAM,0x1d3'
+    has AD 'MEM_LOAD_RETIRED.FB_HIT,cpu,MEM_LOAD_RETIRED.FB_HIT,0x40d1'
+    expect_no_match '^(OCR|FRONTEND_RETIRED)' list
     has 4F 'l2-code-hit,cpu,L2_RQSTS.CODE_RD_HIT,0xc424'
     has 8C 'snoop-hitm,cpu,MEM_LOAD_L3_HIT_RETIRED.XSNP_FWD,0x4d2'
 }
@@ -64,6 +66,7 @@ test_explain_names_successors_and_differences() {
     explains 'config 0xf45' L1D_REPL --cpu core2
     explains 'config 0x140' L1D_CACHE_LD.I_STATE --cpu core2
     explains 'config 0x1cb' MEM_LOAD_RETIRED.L1D_MISS --cpu core2
+    explains 'Zen 5 has, as far as hotmiss knows, no' ls_dispatch.store_dispatch --cpu zen5
     explains 'one for each line' L1D_LINE_MISS
     explains 'not the data misses' L2_LINES_IN
     explains 'Cycles in which nothing executes' CYCLE_ACTIVITY.STALLS_L2_MISS
