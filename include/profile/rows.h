@@ -88,6 +88,8 @@ typedef struct {
     uint64_t running_ns; /* below enabled_ns: multiplexed */
 } Reading;
 
+#define MODULE_GENERATED "[jit]"
+
 typedef struct {
     StringId path;
     StringId build_id; /* hexadecimal */

@@ -13,3 +13,5 @@ size_t pairing_stem_length(const char *name);
 uint64_t pairing_hash(uint64_t seed, const char *text, size_t length);
 uint64_t pairing_function_hash(const Profile *profile, FunctionId id);
 PairingKey pairing_key(Query *query, const RowKey *key);
+
+bool pairing_is_generated_loop(const RowKey *key);

@@ -75,7 +75,7 @@ Images *images_new(bool live)
     images->all = g_ptr_array_new_with_free_func(image_free);
     images->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     images->kernel = add_image(images, IMAGE_KERNEL, KERNEL_PATH);
-    images->generated = add_image(images, IMAGE_GENERATED, "[jit]");
+    images->generated = add_image(images, IMAGE_GENERATED, MODULE_GENERATED);
     return images;
 }
 

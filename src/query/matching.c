@@ -24,12 +24,21 @@ typedef struct {
     size_t counts[SIDE_COUNT];
 } Matching;
 
-/* In the order of their lines, so that equal lines of one function pair first with first. */
+/* Equal lines of one function pair first with first. A method that was compiled several times has loops with
+ * neither lines nor lasting addresses, which pair hottest with hottest. */
+static uint64_t place_in_turn(const Query *query, const Row *row)
+{
+    if (!pairing_is_generated_loop(&row->key))
+        return row->key.line;
+    const Figure heat = query_total(query, row, 0);
+    return UINT64_MAX - (heat.value > 0 ? (uint64_t)heat.value : 0);
+}
+
 static Suitor *list_suitors(Query *query, Rows rows)
 {
     g_autofree Ranked *order = g_new(Ranked, rows.count);
     for (size_t i = 0; i < rows.count; i++)
-        order[i] = (Ranked){rows.rows[i]->key.line, i};
+        order[i] = (Ranked){place_in_turn(query, rows.rows[i]), i};
     ranked_sort(order, rows.count);
     Suitor *suitors = g_new(Suitor, rows.count);
     for (size_t i = 0; i < rows.count; i++) {

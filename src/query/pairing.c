@@ -82,10 +82,17 @@ static PairingKey line_key(Query *query, FunctionId function, StringId file, uin
     return (PairingKey){with_text(name, text + strspn(text, " ")), by_number};
 }
 
+bool pairing_is_generated_loop(const RowKey *key)
+{
+    return key->grouping == BY_LOOP && strcmp(key->module, MODULE_GENERATED) == 0;
+}
+
 static PairingKey loop_key(Query *query, const RowKey *key)
 {
     const Loop *loop = profile_loop(query->profile, key->id);
-    const uint64_t strict = line_key(query, loop->function, loop->file, loop->first_line).strict;
+    uint64_t strict = line_key(query, loop->function, loop->file, loop->first_line).strict;
+    if (loop->first_line == 0 && !pairing_is_generated_loop(key))
+        strict = with_number(strict, loop->header);
     return (PairingKey){with_number(strict, key->depth),
                         with_number(pairing_function_hash(query->profile, loop->function), key->depth)};
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Stacks and names on real programs beside perf, and what sampling, --objects and tasks cost the target.
-# PARTS picks some of: roots cost slowdown objects tasks.
+# PARTS picks some of: roots cost slowdown objects conflicts tasks.
 set -eu
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
@@ -64,6 +64,10 @@ own_cpu() {
 
 cost() {
     echo "CPU seconds for recording g++ and the first report, without g++'s own (target: half of perf's)"
+    for _ in 1 2 3; do cost_once; done
+}
+
+cost_once() {
     local ours ours_report theirs theirs_report
     ours=$(own_cpu "${record[@]}" --)
     ours_report=$(seconds '%U %S' hotmiss report run.hms)
@@ -73,37 +77,42 @@ cost() {
         "ratio $(calculate "($ours + $ours_report) / ($theirs + $theirs_report)")"
 }
 
-# elapsed_under WRAPPER... -- COMMAND...: the command's own elapsed time, without the wrapper's start and end.
-elapsed_under() {
-    local wrapper=()
-    while [ "$1" != -- ]; do wrapper+=("$1") && shift; done
-    "${wrapper[@]}" bash -c 'TIMEFORMAT=%R; { time "$@" >/dev/null; } 2>target' - "${@:2}" 2>/dev/null
-    cat target
-}
-
-# compare ROUNDS 'WRAPPER A' 'WRAPPER B' COMMAND...: the median by which B is slower, in alternating runs.
-compare() {
-    for ((round = 0; round < $1; round++)); do
-        # shellcheck disable=SC2086
-        calculate "100 * ($(elapsed_under $3 -- "${@:4}") / $(elapsed_under $2 -- "${@:4}") - 1)" 1 && echo
-    done | median
+# slower ROUNDS COMMAND WRAPPER...: for each wrapper but the first, the median of what turns.c measures.
+slower() {
+    for ((round = 0; round < $1; round++)); do "$BUILD/tests/bench/turns" "${@:2}" 2>/dev/null; done >rounds
+    for ((column = 1; column < $# - 2; column++)); do printf '%+9.1f%%' "$(cut -d' ' -f$column rounds | median)"; done
+    echo
 }
 
 slowdown() {
-    echo "Slowdown of the target at 999 Hz with stacks (target 2%)"
-    for program in "$BUILD/tests/programs/sample small 20" "sqlite3 :memory: -init join.sql .quit"; do
-        # shellcheck disable=SC2086
-        echo "  ${program##*/}: hotmiss $(compare 5 env "${record[*]}" $program)%, perf $(compare 5 env "${perf_record[*]}" $program)%"
+    local timer='perf record -q -N -B --no-bpf-event -e task-clock -F 999'
+    printf '%-28s%10s%10s%10s%10s\n' 'Slowdown (target 2%)' again hotmiss 'perf dwarf' 'perf bare'
+    head -c 1500K "$(g++ -print-prog-name=cc1plus)" >input
+    for program in "$BUILD/tests/programs/sample small 15" 'xz -6 -c input' 'sqlite3 :memory: -init join.sql .quit'; do
+        printf '  %-26.25s' "${program##*/}"
+        slower 5 "$program" env env "${record[*]}" "$timer --call-graph dwarf -o dwarf.data" "$timer -o bare.data"
     done
 }
 
 objects() {
     echo "Slowdown that --objects adds (target 20%)"
     g++ -O2 -g -o allocate "$root/tests/bench/allocate.cpp"
-    for kind in loop mixed tree strings; do
-        echo "  $kind: $(compare 5 "${record[*]}" "${record[*]} --objects" ./allocate $kind)%"
+    for program in ./allocate\ {loop,mixed,tree,strings} 'env PYTHONMALLOC=malloc /usr/bin/python3 table.py'; do
+        printf '  %-50s' "$program"
+        slower 7 "$program" "${record[*]}" "${record[*]} --objects -o objects.hms"
     done
-    echo "  python3 on malloc: $(PYTHONMALLOC=malloc compare 5 "${record[*]}" "${record[*]} --objects" /usr/bin/python3 table.py)%"
+}
+
+conflicts() {
+    echo "Matrix product: whether the inner loop is flagged, its L2 stay, and its time without hotmiss"
+    for kind in 'matrix 1008' 'matrix 1024' 'matrix 1040' 'padded-matrix 1024'; do
+        # shellcheck disable=SC2086
+        set -- "$BUILD/tests/programs/workloads" $kind 200
+        hotmiss record --engine replay -o run.hms "$@" >/dev/null
+        printf '  %-20s flagged %s, stay %s, %s s\n' "$kind" "$(hotmiss report run.hms --conflicts | grep -c '^!' || true)" \
+            "$(hotmiss report run.hms --columns l2-stay --filter multiply --format csv | awk -F, 'NR == 2 { printf "%d", $3 }')" \
+            "$(for _ in 1 2 3; do seconds %R "$@"; done | median)"
+    done
 }
 
 tasks() {
@@ -112,4 +121,4 @@ tasks() {
     echo "Beginning and ending a task: $(calculate "$(seconds %U ./task) * 2") ns"
 }
 
-for part in ${PARTS:-roots cost slowdown objects tasks}; do "$part"; done
+for part in ${PARTS:-roots cost slowdown objects conflicts tasks}; do "$part"; done

@@ -1,4 +1,4 @@
-# What recording costs the target, beside perf. PARTS picks some of: overhead start crowds cold.
+# Short commands beside perf, crowds of threads, and --cold. PARTS picks some of: start crowds cold.
 set -eu
 PATH=$BUILD:$PATH
 crowd=$BUILD/tests/programs/crowd
@@ -17,39 +17,14 @@ seconds() {
     calculate "$EPOCHREALTIME - $start" '%.6f\n'
 }
 
-# The target times itself, so that starting and finishing the recorder are left out. Runs alternate, since
-# the machine's speed drifts.
-slowdown() {
-    local label=$1 timed=(bash -c 'start=$EPOCHREALTIME; "$@" >/dev/null; echo "$EPOCHREALTIME - $start" >took' -)
-    shift
-    : >ours
-    : >theirs
-    for ((round = 0; round < ${ROUNDS:-7}; round++)); do
-        hotmiss record --engine timer -- "${timed[@]}" "$@"
-        local ours=$(<took)
-        "${timed[@]}" "$@"
-        local native=$(<took)
-        perf record -q -N -B --no-bpf-event -e task-clock -F 999 --call-graph dwarf -- "${timed[@]}" "$@"
-        calculate "100 * (($ours) / ($native) - 1)" '%f\n' >>ours
-        calculate "100 * (($(<took)) / ($native) - 1)" '%f\n' >>theirs
-    done
-    printf '%-36s hotmiss %+.1f%%   perf %+.1f%%\n' "slowdown of $label" "$(median <ours)" "$(median <theirs)"
-}
-
-overhead() {
-    slowdown 'sample small' "$BUILD/tests/programs/sample" small 40
-    head -c 1800K "$BUILD/hotmiss" >input
-    slowdown 'xz -6' xz -6 -c input
-}
-
 beside() {
-    local ours=$(for _ in 1 2 3 4 5 6 7; do seconds $2; done | median)
-    local theirs=$(for _ in 1 2 3; do seconds $3; done | median)
-    printf '%-36s hotmiss %.3f s   perf %.3f s   %sx\n' "$1" "$ours" "$theirs" "$(calculate "$theirs / $ours" %.1f)"
+    for ((round = 0; round < ${4:-21}; round++)); do echo "$(seconds $2) $(seconds $3)"; done >rounds
+    local ours=$(cut -d' ' -f1 rounds | median) theirs=$(cut -d' ' -f2 rounds | median)
+    printf '%-36s hotmiss %.4f s   perf %.4f s   %sx\n' "$1" "$ours" "$theirs" "$(calculate "$theirs / $ours" %.1f)"
 }
 
 start() {
-    beside 'record true' 'hotmiss record true' 'perf record --call-graph dwarf true'
+    beside 'record true' 'hotmiss record true' 'perf record --call-graph dwarf true' 3
     beside 'stat true, timer' 'hotmiss stat --engine timer true' 'perf stat true'
     beside 'stat true, replay' 'hotmiss stat true' 'perf stat true'
     beside 'list events' 'hotmiss events' 'perf list'
@@ -69,6 +44,11 @@ crowds() {
     samples '200 children of 20 ms'
     "${record[@]}" "$crowd" threads 2000 3 2>/dev/null
     samples '2,000 threads of 3 ms'
+    cp "$BUILD/hotmiss" "$crowd" . && chmod 777 . && rm -f hotmiss.hms*
+    local user=()
+    [ "$(id -u)" != 0 ] || user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+    command time -f %M -o peak "${user[@]}" ./hotmiss record --engine timer ./crowd threads 2000 3 2>/dev/null
+    samples 'the same, as an ordinary user'
     sleep 1.5 | "$crowd" parked 2000 3 >ready &
     until [ -s ready ]; do sleep 0.01; done
     "${record[@]}" -p $! 2>/dev/null
@@ -83,4 +63,4 @@ cold() {
     done
 }
 
-for part in ${PARTS:-overhead start crowds cold}; do "$part"; done
+for part in ${PARTS:-start crowds cold}; do "$part"; done

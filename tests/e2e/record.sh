@@ -253,6 +253,33 @@ test_whole_cpus_and_kernel_frames() {
     expect_true "$(cell table.csv vfs_read 'time total') > 100e6 && $(cell table.csv read_zeros 'time total') > 100e6"
 }
 
+test_the_time_of_a_crowd_is_whole_for_an_ordinary_user() {
+    [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ] || skip "users may not sample here"
+    share_with_user crowd
+    as_user ./hotmiss record --engine timer ./crowd threads 600 3
+    summary --format csv
+    expect_true "$(cell summary time total) >= 1700e6"
+}
+
+test_only_the_picked_process_is_replayed_among_all() {
+    need_root
+    local picked=pick$$ spared=spare$$
+    cp "$PROGRAMS/workloads" $picked
+    cp "$PROGRAMS/workloads" $spared
+    ./$spared chase 64 100000000 &
+    ./$picked chase 64 100000000 &
+    screen_start 130x20 "hotmiss -a --engine replay --by process --filter $picked"
+    screen_wait "^.{0,6}$picked.*pid $!"
+    screen_keys p
+    screen_wait "Replaying process $!"
+    screen_wait "$picked.*% .*[0-9]+[kMG] +[0-9.]+[kMG]"
+    screen_keys q
+    screen_wait '\[exit 0\]'
+    FILE=$(find "$HOME" -name '*.hms') table --by process
+    expect_true "$(cell table.csv $picked l1d-miss) > 0"
+    [ -z "$(cell table.csv $spared l1d-miss)" ]
+}
+
 test_killing_hotmiss_keeps_the_session_and_spares_the_command() {
     hotmiss record sh -c '"$0" spin 100; until [ -e go ]; do sleep 0.02; done; echo finished' "$PROGRAMS/crowd" >out &
     eventually has_row spin

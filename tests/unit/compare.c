@@ -327,9 +327,46 @@ TEST(lines_pair_and_align_although_they_moved)
     assert_string_equal(picture->str, "1=3 2=4 0!5 3=6 4!7 5=8 ");
 }
 
+static void add_loop(Synthetic *run, const char *module, uint64_t header, unsigned samples)
+{
+    g_autofree char *stack = g_strdup_printf("%s!walk:%u", module, samples);
+    synthetic_samples(run, stack, EVENT_TIME, samples, 1);
+    Location location =
+        *profile_location(run->profile, profile_stack(run->profile, synthetic_stack(run, stack))->location);
+    location.loop = profile_put_loop(
+        run->profile, &(Loop){header, profile_frame(run->profile, location.frame)->function, .outer = 0});
+    profile_put_location(run->profile, &location);
+}
+
+static void assert_loops_pair(Runs *runs, double ratio)
+{
+    const Pairs pairs = compare(runs, BY_LOOP);
+    assert_int_equal(pairs.count, 2);
+    for (size_t i = 0; i < pairs.count; i++)
+        assert_same(self_of(runs->queries[SIDE_B], pairs.pairs[i]->rows[SIDE_B], EVENT_TIME).value,
+                    ratio * self_of(runs->queries[SIDE_A], pairs.pairs[i]->rows[SIDE_A], EVENT_TIME).value);
+}
+
+TEST(loops_without_lines_pair_by_heat_if_generated_and_otherwise_by_address)
+{
+    g_auto(Runs) generated = start();
+    add_loop(&generated.a, MODULE_GENERATED, 0x100, 5);
+    add_loop(&generated.a, MODULE_GENERATED, 0x200, 100);
+    add_loop(&generated.b, MODULE_GENERATED, 0x700, 200);
+    add_loop(&generated.b, MODULE_GENERATED, 0x800, 10);
+    assert_loops_pair(&generated, 2);
+    g_auto(Runs) stripped = start();
+    add_loop(&stripped.a, "sim", 0x100, 5);
+    add_loop(&stripped.a, "sim", 0x200, 100);
+    add_loop(&stripped.b, "sim", 0x200, 300);
+    add_loop(&stripped.b, "sim", 0x100, 15);
+    assert_loops_pair(&stripped, 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(loops_without_lines_pair_by_heat_if_generated_and_otherwise_by_address),
         cmocka_unit_test(a_function_is_unchanged_although_another_got_better),
         cmocka_unit_test(functions_pair_across_clones_and_a_renamed_executable),
         cmocka_unit_test(namesakes_in_two_modules_stay_apart),
