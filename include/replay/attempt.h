@@ -10,10 +10,11 @@ typedef struct {
     HelperLink *helper;
     bool launched;
     bool has_perf;
-    bool looks_for_loops; /* a loop that no window has seen ends the delay */
+    bool looks_for_loops; /* code that is owed a window ends the delay */
     bool runs_alone;      /* no other thread advances the counters in its process's memory */
     uint64_t sample_cost_ns;
     uint64_t delay_ns; /* of the thread's own time, before the stop */
+    uint64_t gap_ns;   /* that is likely to follow the window */
     uint64_t most_pause_ns;
     uint32_t most_picks;
 } AttemptPlan;

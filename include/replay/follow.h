@@ -6,8 +6,10 @@
 
 typedef struct {
     pid_t tid;
-    uint64_t cost_ns; /* of a sample */
-    Lookout *lookout; /* may be NULL */
+    uint64_t cost_ns;  /* of a sample */
+    Lookout *lookout;  /* may be NULL */
+    uint64_t until_ns; /* a thread can take long to recover, so reading goes on while there is nothing else to
+                          do */
 
     Watch *watch;
     uint64_t period_ns, deadline_ns;

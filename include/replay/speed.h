@@ -15,7 +15,6 @@ typedef struct {
     double after_pause;  /* the stretch's own words per nanosecond */
 } Speed;
 
-/* While the helper counts the stretch. */
 void speed_read_odometers(Speed *speed, const Odometers *odometers);
-/* Afterwards, if they told nothing. */
+/* If they told nothing, once the helper is free. */
 void speed_match_later(Speed *speed);

@@ -99,8 +99,9 @@ static void pause_thread(Hold *hold, void *data)
         attempt->outcome = start_timer(attempt) ? WINDOW_CONFIRMED : WINDOW_NOT_STOPPED;
     attempt->times.pause_ns = clock_now_ns() - attempt->result.stopped_at_ns;
     if (!attempt->timer && attempt->outcome == WINDOW_CONFIRMED)
-        attempt->finish.finish.snapshot_count = stops_take_snapshots(
-            hold, plan->thread.tid, pause_expected_ns(&attempt->pause), attempt->finish.finish.snapshots);
+        attempt->finish.finish.snapshot_count =
+            stops_take_snapshots(hold, pause_expected_ns(&attempt->pause), attempt->finish.finish.snapshots,
+                                 &attempt->speed.follow);
 }
 
 /* The kernel counts a thread's reads and writes, so their rate while nobody interferes times a chain. */
@@ -181,6 +182,8 @@ static WindowOutcome receive_stretch(Attempt *attempt, Stretch *stretch)
 static WindowOutcome count_stretch(Attempt *attempt, GByteArray *answer)
 {
     Speed *speed = &attempt->speed;
+    speed->follow.until_ns =
+        attempt->result.stopped_at_ns + attempt->times.pause_ns + attempt->plan->gap_ns * 3 / 4;
     if (speed->has_perf)
         follow_start(&speed->follow);
     Stretch stretch;
@@ -191,9 +194,13 @@ static WindowOutcome count_stretch(Attempt *attempt, GByteArray *answer)
     const double words = (double)(stretch.last.position - stretch.first.position);
     speed->after_pause =
         words / (double)(attempt->times.resumed_ns - snapshots[stretch.first.snapshot].elapsed_ns);
-    speed_read_odometers(speed, &stretch.odometers);
+    /* Stops are few, and are kept for when the helper no longer competes for the last-level cache. */
+    if (speed->has_perf)
+        speed_read_odometers(speed, &stretch.odometers);
     if ((outcome = receive_counts(attempt, answer)) != WINDOW_CONFIRMED)
         return outcome;
+    if (!speed->has_perf)
+        speed_read_odometers(speed, &stretch.odometers);
     /* What the lookout aims at is likely to be over by then. */
     if (!attempt->approach.aimed)
         speed_match_later(speed);
@@ -215,9 +222,6 @@ static WindowOutcome ask_for_counts(Attempt *attempt, GByteArray *answer)
     helper_send(plan->helper, &attempt->finish);
     if (attempt->chained)
         return receive_counts(attempt, answer);
-    attempt->speed = (Speed){
-        plan->thread, plan->helper, plan->has_perf, plan->runs_alone,
-        .follow = {.tid = plan->thread.tid, .cost_ns = plan->sample_cost_ns, .lookout = lookout_of(plan)}};
     const WindowOutcome outcome = count_stretch(attempt, answer);
     g_clear_pointer(&attempt->speed.follow.watch, watch_free);
     return outcome;
@@ -245,6 +249,9 @@ AttemptResult attempt_window(const AttemptPlan *plan)
     g_autofree Attempt *attempt = g_new0(Attempt, 1);
     attempt->plan = plan;
     attempt->outcome = WINDOW_NOT_STOPPED;
+    attempt->speed = (Speed){
+        plan->thread, plan->helper, plan->has_perf, plan->runs_alone,
+        .follow = {.tid = plan->thread.tid, .cost_ns = plan->sample_cost_ns, .lookout = lookout_of(plan)}};
     attempt->result.thread_ran = approach_thread(attempt);
     attempt->result.stopped_at_ns = clock_now_ns();
     attempt->spare_cpu = placement_has_spare_cpu();

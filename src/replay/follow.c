@@ -4,7 +4,7 @@
 #include "replay/channel.h"
 
 enum {
-    READINGS_PER_LOOK = 24,
+    READINGS_PER_LOOK = 20,
     /* What a sample costs is not known exactly, so it must be a small part of the period. */
     PERIOD_PER_COST = 32,
     /* The thread may spend much of its time in the kernel, or waiting for a CPU. */
@@ -37,13 +37,21 @@ static bool take_samples(Follow *follow)
     return follow->taken > before;
 }
 
+/* The more readings the better, unless the thread has gone on to other work. */
+static double latest_speed(const OdometerWatch *plan, const OdometerReading *readings, size_t count,
+                           double before)
+{
+    const double speed = odometers_words_per_ns(plan, readings, count);
+    return speed > 0 ? speed : before;
+}
+
 double follow_odometers(Follow *follow, const OdometerWatch *plan)
 {
     OdometerReading readings[MOST_READINGS] = {0};
     double speed = 0;
     /* Those from while the helper was still matching are close to the pause, and only a last resort. */
     unsigned early = 0;
-    while (speed == 0 && await_sample(follow)) {
+    while ((speed == 0 || clock_now_ns() < follow->until_ns) && await_sample(follow)) {
         OdometerReading latest = {0};
         if (plan->in_memory)
             odometers_read_memory(plan->odometers, follow->tid, &latest);
@@ -62,10 +70,9 @@ double follow_odometers(Follow *follow, const OdometerWatch *plan)
         if (before == 0)
             early = follow->taken - 1;
         else if ((follow->taken - early) / READINGS_PER_LOOK > (before - early) / READINGS_PER_LOOK)
-            speed = odometers_words_per_ns(plan, readings + early, follow->taken - early);
+            speed = latest_speed(plan, readings + early, follow->taken - early, speed);
     }
-    if (speed == 0)
-        speed = odometers_words_per_ns(plan, readings + early, follow->taken - early);
+    speed = latest_speed(plan, readings + early, follow->taken - early, speed);
     return speed > 0 ? speed : odometers_words_per_ns(plan, readings, follow->taken);
 }
 

@@ -12,6 +12,9 @@ enum {
     MOST_STALE_VALUES = 10,
     NO_MATCH = 1000,
     LEAST_PHASE_SNAPSHOTS = 5,
+    /* A fast thread can be through a whole window before its third snapshot. */
+    ENOUGH_MOMENTS = 3,
+    MOST_OVERRUN = 3,
     /* The part of a window that only warms the caches. */
     WARMING_PART = 5,
     SHORT_WARMING_PART = 2,
@@ -43,6 +46,14 @@ static bool seeks_last_probe(void *listener, G_GNUC_UNUSED const uint64_t *words
     return matcher->count > 0 && matcher->searches[matcher->count - 1].least_difference == NO_MATCH;
 }
 
+static size_t count_met(const Matcher *matcher)
+{
+    size_t met = 0;
+    for (size_t i = 0; i < matcher->count; i++)
+        met += matcher->searches[i].least_difference != NO_MATCH;
+    return met;
+}
+
 static bool count_trace(void *listener, const uint64_t *words, size_t count)
 {
     Matcher *matcher = listener;
@@ -54,7 +65,10 @@ static bool count_trace(void *listener, const uint64_t *words, size_t count)
         return true;
     if (!matcher->deadline_ns)
         matcher->deadline_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + MOST_EXTENSION_NS;
-    return matcher->words < matcher->most_words && seeks_last_probe(listener, words, count) &&
+    const bool wants_more =
+        matcher->words < matcher->most_words ||
+        (matcher->words < matcher->most_words * MOST_OVERRUN && count_met(matcher) < ENOUGH_MOMENTS);
+    return wants_more && seeks_last_probe(listener, words, count) &&
            clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < matcher->deadline_ns;
 }
 

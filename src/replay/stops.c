@@ -5,11 +5,14 @@
 
 enum {
     SNAPSHOT_STOPS = 8,
-    READING_STOPS = 16,
+    MOST_TRIES = 4,
+    READING_STOPS = 12,
 };
 #define LEAST_PERIOD_NS (60 * NS_PER_US)
-#define READING_PERIOD_NS (500 * NS_PER_US)
-#define MOST_STOP_COST_NS (30 * NS_PER_US)
+/* What a stop costs is known only roughly, so it must be a small part of these. */
+#define LATER_PERIOD_NS (800 * NS_PER_US)
+#define READING_PERIOD_NS (1500 * NS_PER_US)
+#define MOST_STOP_COST_NS (80 * NS_PER_US)
 
 typedef struct {
     Hold *hold;
@@ -40,13 +43,33 @@ static bool start_stepping(Stepper *stepper, Hold *hold, pid_t tid)
     return stepped;
 }
 
-uint32_t stops_take_snapshots(Hold *hold, pid_t tid, uint64_t expected_ns, Snapshot snapshots[MOST_SNAPSHOTS])
+/* The thread may not even have got its CPU back. A step that short would make any speed look possible. */
+static bool step_on(Stepper *stepper, uint64_t ns)
+{
+    const uint64_t enough_ns = stepper->elapsed_ns + LEAST_PERIOD_NS / 2;
+    for (int tries = 0; stepper->elapsed_ns < enough_ns; tries++)
+        if (tries == MOST_TRIES || !step(stepper, ns))
+            return false;
+    return true;
+}
+
+static Snapshot snapshot_of(const Stepper *stepper)
+{
+    return (Snapshot){.elapsed_ns = stepper->elapsed_ns, .registers = stepper->registers};
+}
+
+uint32_t stops_take_snapshots(Hold *hold, uint64_t expected_ns, Snapshot snapshots[MOST_SNAPSHOTS],
+                              Follow *later)
 {
     Stepper stepper;
     uint32_t count = 0;
-    if (start_stepping(&stepper, hold, tid))
-        while (count < SNAPSHOT_STOPS && step(&stepper, MAX(expected_ns / SNAPSHOT_STOPS, LEAST_PERIOD_NS)))
-            snapshots[count++] = (Snapshot){.elapsed_ns = stepper.elapsed_ns, .registers = stepper.registers};
+    if (!start_stepping(&stepper, hold, later->tid))
+        return 0;
+    do
+        snapshots[count++] = snapshot_of(&stepper);
+    while (count < SNAPSHOT_STOPS && step_on(&stepper, MAX(expected_ns / SNAPSHOT_STOPS, LEAST_PERIOD_NS)));
+    while (count == SNAPSHOT_STOPS && later->taken < LATER_SNAPSHOTS && step_on(&stepper, LATER_PERIOD_NS))
+        later->snapshots[later->taken++] = snapshot_of(&stepper);
     return count;
 }
 
@@ -65,7 +88,7 @@ static void take_readings(Hold *hold, void *data)
     if (!hold_guard_siblings(hold) || thread_status(reader->tid).state != 'R' ||
         hold_stop(hold) != WINDOW_CONFIRMED || !start_stepping(&stepper, hold, reader->tid))
         return;
-    for (; reader->count < READING_STOPS && step(&stepper, READING_PERIOD_NS); reader->count++) {
+    for (; reader->count < READING_STOPS && step_on(&stepper, READING_PERIOD_NS); reader->count++) {
         OdometerReading *reading = &reader->readings[reader->count];
         *reading = (OdometerReading){.elapsed_ns = stepper.elapsed_ns, .registers = stepper.registers};
         if (plan->in_memory)

@@ -113,6 +113,7 @@ static AttemptResult try_thread(Tracer *tracer, Tracee thread)
         .delay_ns = pace_wait_ns(&tracer->pace) + LEAST_DELAY_NS +
                     (uint64_t)(g_random_double() *
                                (double)CLAMP(tracer->last_gap_ns / 4, LEAST_DELAY_NS, MOST_DELAY_NS)),
+        .gap_ns = tracer->last_gap_ns,
         .most_pause_ns = !config->launched             ? ATTACHED_PAUSE_NS
                          : helper->cramped_share > 0.5 ? LONG_PAUSE_NS
                                                        : LAUNCHED_PAUSE_NS,
