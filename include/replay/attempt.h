@@ -3,6 +3,7 @@
 
 #include "collect/window.h"
 #include "replay/helpers.h"
+#include "replay/sample_cost.h"
 #include "replay/tracer.h"
 
 typedef struct {
@@ -12,7 +13,7 @@ typedef struct {
     bool has_perf;
     bool looks_for_loops; /* code that is owed a window ends the delay */
     bool runs_alone;      /* no other thread advances the counters in its process's memory */
-    uint64_t sample_cost_ns;
+    SampleCost sample_cost;
     uint64_t delay_ns; /* of the thread's own time, before the stop */
     uint64_t gap_ns;   /* that is likely to follow the window */
     uint64_t most_pause_ns;

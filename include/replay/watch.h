@@ -34,5 +34,5 @@ WatchNews watch_read(Watch *watch);
 /* Those taken so far; each is a period of user-mode time after the one before, less `cost_ns`. */
 unsigned watch_snapshots(Watch *watch, uint64_t cost_ns, Snapshot *snapshots, unsigned most);
 
-/* How much of a thread's time one sample takes on this machine; 0 if perf_event_open is refused. */
-uint64_t watch_measure_cost(void);
+/* Grows with each sample, and takes no system call. */
+uint64_t watch_written(const Watch *watch);

@@ -54,7 +54,7 @@ static void learn(double *typical, double latest)
 
 static uint64_t least_period_ns(const AttemptPlan *plan)
 {
-    return MAX(3 * plan->sample_cost_ns, LEAST_PERIOD_NS);
+    return MAX(3 * plan->sample_cost.quiet_ns, LEAST_PERIOD_NS);
 }
 
 static bool start_timer(Attempt *attempt)
@@ -139,7 +139,7 @@ static WindowOutcome await_snapshots(Attempt *attempt)
     const uint64_t transfers =
         attempt->chained ? thread_transfer_calls(plan->thread.tid) - attempt->transfers_at_release : 0;
     finish->snapshot_count =
-        watch_snapshots(attempt->timer, plan->sample_cost_ns, finish->snapshots, MOST_SNAPSHOTS);
+        watch_snapshots(attempt->timer, plan->sample_cost.quiet_ns, finish->snapshots, MOST_SNAPSHOTS);
     return !attempt->chained || time_chain(attempt, transfers) || guess_chain(attempt) ? WINDOW_CONFIRMED
                                                                                        : WINDOW_SYSTEM_CALL;
 }
@@ -237,7 +237,7 @@ static bool approach_thread(Attempt *attempt)
 {
     const AttemptPlan *plan = attempt->plan;
     attempt->approach.tid = plan->thread.tid;
-    attempt->approach.sample_cost_ns = plan->sample_cost_ns;
+    attempt->approach.sample_cost_ns = plan->sample_cost.quiet_ns;
     if (plan->has_perf && (!(attempt->approach.watch = watch_new(plan->thread.tid, WATCH_FOR_STOP)) ||
                            !(attempt->timer = watch_new(plan->thread.tid, WATCH_SNAPSHOTS))))
         return false;
@@ -249,9 +249,10 @@ AttemptResult attempt_window(const AttemptPlan *plan)
     g_autofree Attempt *attempt = g_new0(Attempt, 1);
     attempt->plan = plan;
     attempt->outcome = WINDOW_NOT_STOPPED;
-    attempt->speed = (Speed){
-        plan->thread, plan->helper, plan->has_perf, plan->runs_alone,
-        .follow = {.tid = plan->thread.tid, .cost_ns = plan->sample_cost_ns, .lookout = lookout_of(plan)}};
+    attempt->speed = (Speed){plan->thread, plan->helper, plan->has_perf, plan->runs_alone,
+                             .follow = {.tid = plan->thread.tid,
+                                        .cost_ns = plan->sample_cost.waking_ns,
+                                        .lookout = lookout_of(plan)}};
     attempt->result.thread_ran = approach_thread(attempt);
     attempt->result.stopped_at_ns = clock_now_ns();
     attempt->spare_cpu = placement_has_spare_cpu();
@@ -281,8 +282,8 @@ AttemptResult attempt_window(const AttemptPlan *plan)
         plan->helper->cramped_share += (cramped - plan->helper->cramped_share) / WINDOWS_TO_REMEMBER;
         plan->helper->chained_share += (attempt->chained - plan->helper->chained_share) / WINDOWS_TO_REMEMBER;
     }
-    const uint64_t samples = attempt->approach.samples + attempt->finish.finish.snapshot_count +
-                             attempt->speed.follow.taken + attempt->speed.stops;
-    attempt->result.cost_ns += window->pause_ns + samples * plan->sample_cost_ns;
+    const uint64_t wakings = attempt->approach.samples + attempt->speed.follow.taken + attempt->speed.stops;
+    attempt->result.cost_ns += window->pause_ns + wakings * plan->sample_cost.waking_ns +
+                               attempt->finish.finish.snapshot_count * plan->sample_cost.quiet_ns;
     return attempt->result;
 }

@@ -6,7 +6,7 @@
 enum {
     READINGS_PER_LOOK = 20,
     /* What a sample costs is not known exactly, so it must be a small part of the period. */
-    PERIOD_PER_COST = 32,
+    PERIOD_PER_COST = 22,
     /* The thread may spend much of its time in the kernel, or waiting for a CPU. */
     PATIENCE = 3,
 };

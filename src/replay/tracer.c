@@ -13,7 +13,6 @@
 #include "replay/pace.h"
 #include "replay/placement.h"
 #include "replay/stopwatch.h"
-#include "replay/watch.h"
 
 enum {
     /* Picks of each kind in a window. Later windows need fewer, as there are more to average over. */
@@ -42,7 +41,7 @@ typedef struct {
     Stopwatch *stopwatch; /* where perf_event_open is refused */
     GMutex lock;          /* keeps its thread out of a report, and out of a fork */
     Pace pace;
-    uint64_t sample_cost_ns;
+    SampleCost sample_cost;
     uint64_t counted_at_ns, counted_busy_ns, paused_since_ns;
     uint64_t sightings_used;
     uint64_t last_gap_ns; /* that the budget asked for */
@@ -108,7 +107,7 @@ static AttemptResult try_thread(Tracer *tracer, Tracee thread)
         .launched = config->launched,
         .has_perf = !tracer->stopwatch,
         .runs_alone = runs_alone(tracer->briefing, thread),
-        .sample_cost_ns = tracer->sample_cost_ns,
+        .sample_cost = tracer->sample_cost,
         .looks_for_loops = looks_for_loops(tracer),
         .delay_ns = pace_wait_ns(&tracer->pace) + LEAST_DELAY_NS +
                     (uint64_t)(g_random_double() *
@@ -173,14 +172,14 @@ int tracer_run(void)
     placement_init();
 
     const ReplayConfig *config = &briefing->config;
-    const uint64_t sample_cost_ns = config->time_event ? STOP_COST_NS : watch_measure_cost();
+    const SampleCost cost =
+        config->time_event ? (SampleCost){STOP_COST_NS, STOP_COST_NS} : sample_cost_measure();
     const double frequency = config->time_event ? stopwatch_frequency(config) : config->frequency;
     Tracer tracer = {
         .briefing = briefing,
         .helpers.geometry = config->geometry,
-        .pace =
-            pace_new(config->budget, config->launched, frequency * (double)sample_cost_ns / NS_PER_SECOND),
-        .sample_cost_ns = sample_cost_ns,
+        .pace = pace_new(config->budget, config->launched, frequency * (double)cost.quiet_ns / NS_PER_SECOND),
+        .sample_cost = cost,
         .counted_at_ns = clock_now_ns(),
     };
     if (config->time_event)

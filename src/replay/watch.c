@@ -5,15 +5,12 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/statistics.h"
 #include "sample/decode.h"
 #include "sample/ring.h"
 
 enum {
     RING_BYTES = 64 << 10,
-    COST_SAMPLES = 31,
 };
-#define COST_PERIOD_NS (100 * NS_PER_US)
 
 struct Watch {
     struct perf_event_attr attr;
@@ -135,24 +132,7 @@ unsigned watch_snapshots(Watch *watch, uint64_t cost_ns, Snapshot *snapshots, un
     return count;
 }
 
-/* A loop that reads the clock sees each sample as a gap. */
-uint64_t watch_measure_cost(void)
+uint64_t watch_written(const Watch *watch)
 {
-    g_autoptr(Watch) watch = watch_new(0, WATCH_SNAPSHOTS);
-    if (!watch || !watch_start(watch, COST_PERIOD_NS, COST_SAMPLES + 2))
-        return 0;
-    double gaps[COST_SAMPLES];
-    uint64_t before = clock_now_ns(), previous_gap = 0;
-    const uint64_t deadline_ns = before + 100 * NS_PER_MS;
-    const volatile __u64 *head = &watch->ring.page->data_head;
-    size_t count = 0;
-    for (uint64_t seen = *head; count < COST_SAMPLES && before < deadline_ns;) {
-        const uint64_t written = *head, now = clock_now_ns(), gap = now - before;
-        if (written != seen)
-            gaps[count++] = (double)MAX(gap, previous_gap);
-        seen = written;
-        previous_gap = gap;
-        before = now;
-    }
-    return count ? (uint64_t)statistics_median(gaps, count) : 0;
+    return *(const volatile __u64 *)&watch->ring.page->data_head;
 }
