@@ -17,7 +17,8 @@ void hold_wait_for_repairs(void);
 
 /* While a thread is held, the kernel hands signals that its process ignores to a sibling, whose system call
  * they cut short. This attaches to the siblings to repair that; hold_wait() must then be called often.
- * False if another hold has one of them, and then the thread is not to be stopped. */
+ * False if another hold has one of them or the process is shunned, and then the thread is not to be stopped.
+ */
 bool hold_guard_siblings(Hold *hold);
 
 /* WINDOW_CONFIRMED if the thread is now stopped. */

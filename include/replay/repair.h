@@ -13,8 +13,9 @@ typedef struct {
     struct user_regs_struct original; /* its result grows with each further call */
 } Transfer;
 
-/* At any stop: makes a call that failed with EINTR start again, unless a signal's handler is about to run. */
-void repair_interruption(pid_t tid);
+/* At any stop: makes a call that failed with EINTR start again, unless a signal's handler is about to run.
+ * Says whether there was one. */
+bool repair_interruption(pid_t tid);
 
 /* If the thread has just had a transfer cut short, aims it at the rest, and says so. The thread is then to be
  * resumed with PTRACE_SYSCALL. */

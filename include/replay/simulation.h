@@ -8,8 +8,9 @@ typedef struct Simulation Simulation;
 Simulation *simulation_new(const CacheGeometry *geometry);
 void simulation_free(Simulation *simulation);
 
-/* Starts a window. Each thread has caches of its own, which keep what its last window left in them. */
-void simulation_begin(Simulation *simulation, pid_t tid, uint64_t sp);
+/* Starts a window. Each thread has caches of its own, which keep what its last window left in them.
+ * `touched_bytes` is the size of the pages that the window touches. */
+void simulation_begin(Simulation *simulation, pid_t tid, uint64_t sp, uint64_t touched_bytes);
 /* Drops what has been counted, which then has only warmed the caches. */
 void simulation_restart_counts(Simulation *simulation);
 

@@ -142,7 +142,8 @@ static void simulate(Helper *helper, uint64_t count_from, uint64_t count_to)
 
 static void simulate_chain(Helper *helper)
 {
-    simulation_begin(helper->simulation, helper->tid, helper->first_registers.value[REGISTER_SP]);
+    simulation_begin(helper->simulation, helper->tid, helper->first_registers.value[REGISTER_SP],
+                     mirror_page_count(helper->mirror) * PAGE_BYTES);
     simulation_feed(helper->simulation, helper->chain, helper->chain_warm);
     simulation_restart_counts(helper->simulation);
     simulation_feed(helper->simulation, helper->chain + helper->chain_warm,

@@ -15,6 +15,7 @@
 #include "base/proc.h"
 #include "replay/channel.h"
 #include "replay/repair.h"
+#include "replay/shunned.h"
 #include "replay/threads.h"
 
 enum {
@@ -113,8 +114,9 @@ static void handle_stop(Hold *hold, pid_t tid, int stop)
     if (continue_transfer(hold, tid, stop, unnoticed))
         return;
     const bool job_control = !is_signal && stop != INTERRUPT_STOP && stop != SYSTEM_CALL_STOP;
-    if (!job_control)
-        repair_interruption(tid);
+    const bool repaired = !job_control && repair_interruption(tid);
+    if (repaired && unnoticed && !is_held)
+        shun(hold->thread.pid);
     const bool ends_call = stop == SYSTEM_CALL_STOP && hold->released && !was_transferring;
     if ((unnoticed || ends_call) && begin_transfer(hold, tid)) {
         if (is_held)
@@ -213,6 +215,8 @@ bool hold_guard_siblings(Hold *hold)
     /* The kernel decides by the main thread whether a signal is ignored. */
     if (hold->thread.tid != hold->thread.pid)
         return true;
+    if (is_shunned(hold->thread.pid))
+        return false;
     g_autoptr(GArray) tids = proc_threads(hold->thread.pid);
     for (guint i = 0; i < tids->len; i++) {
         const pid_t tid = g_array_index(tids, pid_t, i);
@@ -310,16 +314,26 @@ static bool resume(Hold *hold)
     return true;
 }
 
-bool hold_step_to_system_call(Hold *hold, uint64_t deadline_ns)
+static bool step_to_system_call(Hold *hold, uint64_t deadline_ns)
 {
     return resume(hold) && await_stop(hold, deadline_ns) && hold->stop == SYSTEM_CALL_STOP;
+}
+
+static bool may_go_on(const Hold *hold)
+{
+    return !hold->guarded || !is_shunned(hold->thread.pid);
+}
+
+bool hold_step_to_system_call(Hold *hold, uint64_t deadline_ns)
+{
+    return may_go_on(hold) && step_to_system_call(hold, deadline_ns);
 }
 
 /* Untraced meanwhile, so that it ignores signals as usual. */
 bool hold_run_briefly(Hold *hold, uint64_t ns)
 {
     const pid_t tid = hold->thread.tid;
-    if (hold->state != THREAD_STOPPED || restart(hold, PTRACE_DETACH, tid, 0) != 0)
+    if (hold->state != THREAD_STOPPED || !may_go_on(hold) || restart(hold, PTRACE_DETACH, tid, 0) != 0)
         return false;
     hold->state = THREAD_FREE;
     hold_wait(hold, -1, clock_now_ns() + ns);
@@ -345,7 +359,7 @@ static void leave_system_calls(Hold *hold)
         interrupt(hold);
     const int64_t call = starting_call(hold);
     if (call >= 0 && call != SYS_execve && call != SYS_execveat &&
-        !hold_step_to_system_call(hold, clock_now_ns() + MOST_CALL_NS) && fails_when_woken(call) &&
+        !step_to_system_call(hold, clock_now_ns() + MOST_CALL_NS) && fails_when_woken(call) &&
         hold->state == THREAD_RUNNING)
         interrupt(hold);
     if (hold->state == THREAD_STOPPED && hold->stop == SYSTEM_CALL_STOP &&

@@ -17,15 +17,15 @@ enum {
     MOST_TRANSFER_BYTES = 0x7ffff000,
 };
 
-void repair_interruption(pid_t tid)
+bool repair_interruption(pid_t tid)
 {
     struct user_regs_struct registers;
     /* close() has done its work even when it fails. */
     if (ptrace(PTRACE_GETREGS, tid, 0, &registers) != 0 || (int64_t)registers.orig_rax < 0 ||
         (int64_t)registers.rax != -EINTR || registers.orig_rax == SYS_close)
-        return;
+        return false;
     registers.rax = (uint64_t)-ERESTARTNOHAND;
-    ptrace(PTRACE_SETREGS, tid, 0, &registers);
+    return ptrace(PTRACE_SETREGS, tid, 0, &registers) == 0;
 }
 
 static uint64_t peek(pid_t tid, uint64_t address)

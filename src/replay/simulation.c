@@ -39,6 +39,7 @@ struct Simulation {
     uint64_t accesses_before;
     uint64_t unsure_before[LEVEL_COUNT], cold_code_before;
     uint32_t window;
+    uint64_t touched_bytes; /* of the pages that this window has touched */
     MissHistory histories[LEVEL_COUNT];
     Picker pickers[PICK_INSTRUCTION + 1];
 };
@@ -76,8 +77,9 @@ static CacheModel *model_of(Simulation *simulation, pid_t tid)
     return thread.model;
 }
 
-void simulation_begin(Simulation *simulation, pid_t tid, uint64_t sp)
+void simulation_begin(Simulation *simulation, pid_t tid, uint64_t sp, uint64_t touched_bytes)
 {
+    simulation->touched_bytes = touched_bytes;
     simulation->model = model_of(simulation, tid);
     simulation->window++;
     cache_model_skip(simulation->model);
@@ -127,6 +129,12 @@ static bool keeps_finding_new_lines(const Simulation *simulation, MissHistory *h
     return own->cold_windows >= WINDOWS_TO_OUTGROW;
 }
 
+/* A window may be too short to fill the cache, and still reach all over a far larger buffer. */
+static bool spreads_beyond(const Simulation *simulation, CacheLevel level)
+{
+    return simulation->touched_bytes / 2 > cache_geometry_level(&simulation->geometry, level).bytes;
+}
+
 static void note_miss(Simulation *simulation, CacheLevel level, const CacheMiss *miss, uint64_t ip,
                       uint64_t address)
 {
@@ -134,7 +142,8 @@ static void note_miss(Simulation *simulation, CacheLevel level, const CacheMiss 
     const MissTraits pattern = follow_pattern(&simulation->histories[level], ip, address, &stride);
     /* All that the thread has been seen to use still fits, so the real cache has probably long had this line.
      */
-    if (miss->cold && !keeps_finding_new_lines(simulation, &simulation->histories[level], ip))
+    if (miss->cold && !spreads_beyond(simulation, level) &&
+        !keeps_finding_new_lines(simulation, &simulation->histories[level], ip))
         return;
     Picker *picker = &simulation->pickers[level];
     picker_count(picker, 1);

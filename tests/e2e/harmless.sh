@@ -1,8 +1,10 @@
 # Replay leaves the target as it found it. For a harder try, WINDOWS sets how many windows a target sits through, and
 # KILLS how many times hotmiss is killed or suspended.
 
+# has_windows FIELD LEAST: field 2 of that line counts the confirmed ones, and field 4 the attempts.
 has_windows() {
-    hotmiss report run.hms --summary >summary 2>&1 && awk -v least="$1" '$1 == "Replay" && $2 >= least { ok = 1 } END { exit !ok }' summary
+    hotmiss report run.hms --summary >summary 2>&1 &&
+        awk -v field="$1" -v least="$2" '$1 == "Replay" && $field >= least { ok = 1 } END { exit !ok }' summary
 }
 
 # survives MODE [WRAPPER...]: as a launched command, under as many pauses as there is time for.
@@ -10,13 +12,15 @@ survives() {
     local mode=$1
     shift
     "$@" hotmiss record --engine replay --budget 70 -o run.hms -- "$PROGRAMS/fragile" "$mode" >output &
-    eventually has_windows "${WINDOWS:-5}" || fail "no windows: $(cat output summary)"
+    eventually has_windows "${FIELD:-2}" "${WINDOWS:-5}" || fail "no windows: $(cat output summary)"
     touch stop
     wait $! || fail "$(cat output)"
     [ "$(cat output)" = unharmed ]
 }
 
-test_system_calls_are_never_cut_short() { survives calls; }
+test_system_calls_are_never_cut_short() { survives calls-alone; }
+# Replay soon leaves such a main thread alone, so this counts attempts.
+test_a_sibling_is_never_cut_short_by_ignored_signals() { FIELD=4 WINDOWS=${WINDOWS:-60} survives calls; }
 test_signals_arrive_once_and_in_order() { survives signals; }
 test_stores_and_system_calls_stay_in_the_helper() { survives stores; }
 test_survives_fork_exec_and_thread_exit() { survives lives; }

@@ -77,3 +77,10 @@ test_flags_other_shapes_but_not_streams_or_random_access() {
     replay -o plain.hms -- "$PROGRAMS/workloads" phases 2048 40 >/dev/null
     [ -z "$(flagged_lines plain.hms)" ]
 }
+
+# Such a window touches only a small part of the lines that the cache holds.
+test_a_few_short_windows_in_a_large_buffer_already_miss() {
+    replay --cache l2=8M:16 --budget 8 -o chase.hms -- "$PROGRAMS/workloads" chase 65536 4 >/dev/null
+    hotmiss report chase.hms --format csv >functions.csv
+    expect_true "$(cell functions.csv follow l2-miss) > 0.3 * $(cell functions.csv follow l1d-miss)"
+}
