@@ -205,7 +205,7 @@ Summary *summary_new(Query *query)
     g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) listed = g_array_new(FALSE, TRUE, sizeof(uint32_t));
-    Lines lines = {g_array_new(FALSE, FALSE, sizeof(SummaryLine)), positions, said, listed};
+    Lines lines = {g_array_new(TRUE, FALSE, sizeof(SummaryLine)), positions, said, listed};
     for (RunId id = 1; id < query->table_end[TABLE_RUNS]; id++)
         say_settings(&lines, query->profile, profile_run(query->profile, id));
     say_course(&lines, query, summary);
