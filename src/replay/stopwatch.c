@@ -6,6 +6,7 @@
 #include "base/proc.h"
 #include "replay/channel.h"
 #include "replay/hold.h"
+#include "replay/shunned.h"
 #include "replay/threads.h"
 #include "sample/process.h"
 
@@ -66,8 +67,13 @@ static void sample_thread(Stopwatch *stopwatch, Tracee thread)
     stopwatch->report = (Report){.kind = RECORD_SAMPLE, .time_ns = clock_now_ns(), .thread = thread};
     stopwatch->taken = false;
     hold_run(thread, true, take_sample, stopwatch);
-    if (!stopwatch->taken)
+    if (!stopwatch->taken && !is_shunned(thread.tid))
         return;
+    /* The time of a thread that may not be stopped still counts, at no address. */
+    if (!stopwatch->taken) {
+        stopwatch->cpu_ns = thread_cpu_ns(thread.tid);
+        stopwatch->stack_bytes = 0;
+    }
 
     Known *known = g_hash_table_lookup(stopwatch->known, GINT_TO_POINTER(thread.tid));
     if (!known)
