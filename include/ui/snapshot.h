@@ -1,6 +1,8 @@
 /* The figures of one or two profiles at one moment, and the locking that asking for more of them needs. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "query/compare.h"
 #include "query/name_index.h"
 #include "query/summary.h"
@@ -45,6 +47,7 @@ typedef struct {
     Profile *profiles[SIDE_COUNT];
     Scope scopes[SIDE_COUNT];
     const char *const *metrics;
+    const atomic_bool *cancelled; /* may be NULL; once set, making it may fail early, without an error */
 } SnapshotRequest;
 
 Snapshot *snapshot_new(const SnapshotRequest *request, GError **error);

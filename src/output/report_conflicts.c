@@ -127,11 +127,12 @@ bool report_conflicts(Comparison *comparison, const ReportRequest *request, cons
                                  "for longer, with --engine replay or --engine pmu,replay");
     const unsigned top = request->top ? request->top : style->format == REPORT_TEXT ? TEXT_SITES : UINT_MAX;
     g_autoptr(GPtrArray) sites = g_ptr_array_new();
-    for (ConflictSite *site = conflicts->sites;
-         site < conflicts->sites + conflicts->count && sites->len < top; site++)
+    for (size_t i = 0; i < conflicts->count && sites->len < top; i++) {
+        ConflictSite *site = &conflicts->sites[i];
         if (row_matches(&(RowKey){.name = site->function_name, .module = site->module, .file = site->file},
                         request->filter))
             g_ptr_array_add(sites, site);
+    }
     const Report report = {.comparison = comparison, .request = request, .style = style};
     (style->format == REPORT_TEXT ? write_text : write_sheet)(&report, sites);
     return report_style_finish(style, error);

@@ -94,7 +94,8 @@ static SnapshotRequest request_of(const Browser *browser)
 {
     return (SnapshotRequest){{browser->config->baseline, browser->config->profile},
                              {browser_scope(browser, SIDE_A), browser_scope(browser, SIDE_B)},
-                             (const char *const *)browser->metrics->pdata};
+                             (const char *const *)browser->metrics->pdata,
+                             NULL};
 }
 
 const Snapshot *browser_all_time(const Browser *browser)

@@ -11,19 +11,20 @@ struct Refresh {
     Grouping grouping;
     SortOrder order;
     GThread *thread;
-    atomic_bool done;
+    atomic_bool done, cancelled;
 };
 
 static void *make_snapshot(void *untyped)
 {
     Refresh *refresh = untyped;
     Snapshot *snapshot = snapshot_new(&refresh->request, NULL);
-    if (snapshot && refresh->order.column < comparison_column_count(snapshot->comparison)) {
+    if (snapshot && !refresh->cancelled &&
+        refresh->order.column < comparison_column_count(snapshot->comparison)) {
         g_autoptr(GPtrArray) pairs = g_ptr_array_new();
         snapshot_sorted_children(snapshot, snapshot->root, refresh->grouping, refresh->order, pairs);
         snapshot_trend(snapshot, refresh->order.column);
     }
-    if (snapshot && refresh->wants_all_time)
+    if (snapshot && !refresh->cancelled && refresh->wants_all_time)
         snapshot_add_all_time(snapshot, refresh->request, 0);
     if (snapshot)
         snapshot->cost_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -37,6 +38,7 @@ Refresh *refresh_begin(const SnapshotRequest *request, const Snapshot *previous)
     refresh->metrics = g_strdupv((char **)request->metrics);
     refresh->request = *request;
     refresh->request.metrics = (const char *const *)refresh->metrics;
+    refresh->request.cancelled = &refresh->cancelled;
     refresh->wants_all_time = previous->all_time_asked;
     refresh->grouping = previous->latest_top;
     refresh->order = previous->tops[previous->latest_top].order;
@@ -59,6 +61,7 @@ Snapshot *refresh_end(Refresh *refresh)
 
 void refresh_discard(Refresh *refresh)
 {
+    refresh->cancelled = true;
     Snapshot *snapshot = refresh_end(refresh);
     if (snapshot)
         snapshot_free(snapshot);

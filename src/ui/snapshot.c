@@ -65,6 +65,8 @@ static bool fill(Snapshot *snapshot, const SnapshotRequest *request, GError **er
     if (!comparison_make_queries(snapshot->profiles, request->scopes, request->metrics, snapshot->queries,
                                  error))
         return false;
+    if (request->cancelled && *request->cancelled)
+        return false;
     snapshot->comparison = comparison_new(snapshot->queries[SIDE_A], snapshot->queries[SIDE_B]);
     snapshot->root = comparison_root(snapshot->comparison);
     sides_in_parallel(summarise, snapshot_is_diff(snapshot) ? &(SideOf){snapshot, SIDE_A} : NULL,

@@ -56,10 +56,11 @@ live() {
     # Many functions of like weight, so that the rows keep changing places.
     python3 -c 'while True: __import__("json").loads(__import__("json").dumps([{str(i): [i, 0.5, "x"]} for i in range(999)]))' &
     echo "hotmiss -p, on python3"
-    "$drive" 'see:first rows:_Py' 'rate:output in the first 3 s:3' 'rate:output from then on (target 2000):15' \
+    sleep 1
+    "$drive" 'see:first rows:Py' 'rate:output in the first 3 s:3' 'rate:output from then on (target 2000):15' \
         'quit:quit (target 100 ms):q' -- "$BUILD/hotmiss" -p $!
     echo "perf top -p, on the same"
-    "$drive" 'see:first rows:_Py' 'rate:output:6' 'quit:quit:q' -- perf top -e cpu-clock -p $!
+    "$drive" 'see:first rows:Py' 'rate:output:6' 'quit:quit:q' -- perf top -e cpu-clock -p $!
 }
 
 for part in ${PARTS:-measured replayed diff live}; do
