@@ -5,7 +5,7 @@
 #include "profile/profile.h"
 
 enum {
-    COARSEN_FROM_ROWS = 1 << 20
+    COARSEN_FROM_ROWS = 1 << 18
 };
 
 /* Whether the observations have grown enough, since a coarsening left `rows_left` of them, for another. */

@@ -15,6 +15,7 @@
 enum {
     QUEUE_BYTES = 64 << 20,
     DRAIN_MS = 10,
+    CALM_DRAIN_MS = 40,
     /* Each comes to about 100 MiB: a live view holds two queries over every stack. */
     RECORDED_STACKS = 2000000,
     WATCHED_STACKS = 200000,
@@ -30,6 +31,7 @@ struct Recording {
     EventId time_event;
     bool saw_mapping, saw_traced_sample;
     bool takes_samples; /* if all events are only counted, there is nothing to collect */
+    int drain_ms;
     RunId run;
     uint64_t start_ns;
     Launch *launch;
@@ -149,6 +151,8 @@ static void take_from_sampler(void *receiver, const Record *record)
     if (recording->replay && (of_time || record->kind == RECORD_FORK || record->kind == RECORD_EXEC ||
                               record->kind == RECORD_EXIT))
         replay_observe(recording->replay, record);
+    if (record->kind != RECORD_SAMPLE)
+        recording->drain_ms = DRAIN_MS;
     recording->saw_mapping |= record->kind == RECORD_MAPPING;
     if (recording->takes_samples)
         record_queue_hold(recording->queue, record);
@@ -271,6 +275,15 @@ static bool any_process_runs(const GArray *pids)
     return false;
 }
 
+/* Waking up is much of what recording costs. Replay wants fresh samples and a new process may soon be gone,
+ * but otherwise the pauses grow. */
+static int next_drain_ms(Recording *recording, bool punctual)
+{
+    const bool calm = !recording->replay && !punctual;
+    recording->drain_ms = calm ? CLAMP(recording->drain_ms + 1, DRAIN_MS, CALM_DRAIN_MS) : DRAIN_MS;
+    return recording->drain_ms;
+}
+
 /* Returns whether it was the target that ended. */
 static bool read_samples(Recording *recording, int stop_fd)
 {
@@ -289,9 +302,12 @@ static bool read_samples(Recording *recording, int stop_fd)
                 sampler_switch(recording->sampler, true);
             waiting &= now_ns < recording->start_ns;
             sampler_drain(recording->sampler);
-            record_queue_release(recording->queue, MIN(previous_pass_ns, now_ns - SETTLE_NS));
+            record_queue_release(recording->queue,
+                                 CLAMP(previous_pass_ns, now_ns - DRAIN_MS * NS_PER_MS, now_ns - SETTLE_NS));
             sampler_want_stack_bytes(recording->sampler, collector_stack_bytes_wanted(recording->collector));
-            woken = sampler_wait(recording->sampler, ends[0].fd, ends[1].fd, DRAIN_MS);
+            woken = sampler_wait(
+                recording->sampler, ends[0].fd, ends[1].fd,
+                next_drain_ms(recording, waiting || deadline_ns - now_ns < CALM_DRAIN_MS * NS_PER_MS));
         }
         if (woken && poll(ends, G_N_ELEMENTS(ends), recording->sampler ? 0 : DRAIN_MS) > 0) {
             if (ends[1].revents && launch_wait(recording->launch, 0, NULL))

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <unistd.h>
@@ -11,6 +12,10 @@
 #include "session/session.h"
 #include "session/store.h"
 #include "ui/ui.h"
+
+enum {
+    OWN_MAPPING_BYTES = 256 << 10
+};
 
 typedef struct {
     Profile *profile;
@@ -125,6 +130,9 @@ int command_watch(const Options *options, GError **error)
         (writes && !launch_terminal_open(&watch.terminal, error)))
         return ERROR_FAILED;
     signal(SIGPIPE, SIG_IGN);
+    /* Each refresh wants slightly larger arrays than the last, which in malloc's arenas would leave ever more
+     * holes. */
+    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
 
     const bool started = start(&watch, options, error), shown = started && show(&watch, config, error);
     if (started)

@@ -223,6 +223,6 @@ void generated_refine(Generated *generated)
         }
     }
     if (generated->trouble && !generated->map)
-        profile_set_fact(profile, generated->config->run, "generated code has no names", generated->trouble);
+        profile_set_fact(profile, generated->config->run, "nameless code", generated->trouble);
     profile_unlock(profile);
 }

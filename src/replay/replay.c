@@ -67,7 +67,7 @@ void replay_become_tracer(void *replay)
     dup2(briefing, TRACER_BRIEFING_FD);
     closefrom(TRACER_BRIEFING_FD + 1);
     /* A command that is over before the first samples are read need not wait for the tracer to load. */
-    if (!parent->briefing->config.frequency &&
+    if (!parent->briefing->config.time_event &&
         poll(&(struct pollfd){TRACER_SOCKET_FD, POLLIN, 0}, 1, BRIEF_COMMAND_MS) > 0)
         _exit(0);
     self_execute(TRACER_NAME);
