@@ -64,7 +64,7 @@ own_cpu() {
 
 cost() {
     echo "CPU seconds for recording g++ and the first report, without g++'s own (target: half of perf's)"
-    for _ in 1 2 3; do cost_once; done
+    for _ in 1 2 3 4 5; do cost_once; done
 }
 
 cost_once() {
