@@ -13,6 +13,7 @@ enum {
 
 typedef struct {
     uint32_t sightings, owed_after;
+    bool misses_much;
 } CodeRecord;
 
 /* Starts as zeros. */

@@ -15,7 +15,6 @@ enum {
     MOST_ODOMETERS = 24,
     MOST_READINGS = 64,
     CHECKPOINTS = 8,
-    LOOP_BYTES = 48,
 };
 
 /* Its low 32 bits are what is read. */
@@ -28,7 +27,8 @@ typedef struct {
 typedef struct {
     uint64_t count;
     Odometer list[MOST_ODOMETERS];
-    /* A register means the same only in the code where it was found. */
+    /* A register means the same only in the code where it was found; the next loop may lie only bytes away.
+     */
     uint64_t lowest_ip, highest_ip, lowest_sp, highest_sp;
 } Odometers;
 

@@ -7,6 +7,7 @@ enum {
     MUCH_MORE = 4,
     WINDOWS_TO_REMEMBER = 8,
 };
+#define NEGLIGIBLE_MISSES_PER_NS 1e-4
 
 static CodeRecord *record_of(Lookout *lookout, uint64_t ip)
 {
@@ -39,12 +40,16 @@ static double l2_misses_per_ns(const WindowRecord *window)
 void lookout_served(Lookout *lookout, const WindowRecord *window, bool aimed)
 {
     const double rate = l2_misses_per_ns(window);
+    const double usual = MAX(lookout->usual_misses_per_ns, NEGLIGIBLE_MISSES_PER_NS);
     /* The variance is least when windows are shared out as the misses are. */
-    const double fair = rate > MUCH_MORE * lookout->usual_misses_per_ns && lookout->usual_misses_per_ns > 0
-                            ? SIGHTINGS_PER_WINDOW * lookout->usual_misses_per_ns / rate
-                            : UINT32_MAX;
+    const bool misses_much = rate > MUCH_MORE * usual;
+    const double fair = misses_much ? SIGHTINGS_PER_WINDOW * usual / rate : UINT32_MAX;
     for (uint32_t i = 0; i < window->pick_count; i++) {
         CodeRecord *record = record_of(lookout, window->picks[i].ip);
+        /* A window at a random moment may have run only its harmless neighbour. */
+        if (record->misses_much && !misses_much && !aimed)
+            continue;
+        record->misses_much = misses_much;
         record->owed_after = record->sightings + LEAST_SIGHTINGS + (uint32_t)MIN(record->sightings, fair);
     }
     if (!aimed)

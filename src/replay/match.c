@@ -12,6 +12,7 @@ enum {
     MOST_STALE_VALUES = 10,
     NO_MATCH = 1000,
     LEAST_PHASE_SNAPSHOTS = 5,
+    LOOP_BYTES = 24,
     /* A fast thread can be through a whole window before its third snapshot. */
     ENOUGH_MOMENTS = 3,
     MOST_OVERRUN = 3,
@@ -135,14 +136,31 @@ static bool is_same_loop(uint64_t ip, uint64_t other_ip)
     return MAX(ip, other_ip) - MIN(ip, other_ip) < LOOP_BYTES;
 }
 
-/* A thread that starts in a tight loop and then leaves it has begun other work, with a speed of its own. */
-static size_t end_of_first_phase(const Snapshot *snapshots, size_t count)
+/* A thread that enters or leaves a tight loop begins other work, with a speed of its own. This is where the
+ * snapshots leave the loop of the given one; or 0 if they do so soon. */
+static size_t end_of_phase(const Snapshot *snapshots, size_t count, size_t first)
 {
-    size_t end = 1;
-    while (end < count && is_same_loop(snapshots[0].registers.value[REGISTER_IP],
+    size_t end = first + 1;
+    while (end < count && is_same_loop(snapshots[first].registers.value[REGISTER_IP],
                                        snapshots[end].registers.value[REGISTER_IP]))
         end++;
-    return end >= LEAST_PHASE_SNAPSHOTS ? end : count;
+    return end - first >= LEAST_PHASE_SNAPSHOTS ? end : 0;
+}
+
+/* Keeps only those of the first phase that has enough, if there is one. Returns how many are left. */
+static size_t keep_one_phase(const Snapshot *snapshots, size_t count, Moment *moments, size_t met)
+{
+    for (size_t first = 0; first < met; first++) {
+        const size_t end = end_of_phase(snapshots, count, moments[first].snapshot);
+        size_t kept = 0;
+        while (first + kept < met && moments[first + kept].snapshot < end)
+            kept++;
+        if (kept >= 2) {
+            memmove(moments, moments + first, kept * sizeof *moments);
+            return kept;
+        }
+    }
+    return met;
 }
 
 /* Returns how many there are. Whatever matches after two snapshots have not, or out of order, is the state
@@ -186,7 +204,7 @@ Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start
                        .most_words = extends ? MOST_WINDOW_WORDS : 0};
     if (extends)
         mirror_thaw(mirror);
-    choose_probes(&matcher, end_of_first_phase(snapshots, count), !explored->unrepeatable);
+    choose_probes(&matcher, end_of_phase(snapshots, count, 0) ?: count, !explored->unrepeatable);
     mirror_rewind(mirror);
     runner_run(runner, start,
                &(RunPlan){count_trace, meet, &matcher, matcher.probes, matcher.count,
@@ -195,7 +213,7 @@ Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start
     Stretch stretch = {0};
     Moment moments[MOST_PROBES];
     size_t tied = 0;
-    const size_t met = list_moments(&matcher, moments, &tied);
+    const size_t met = keep_one_phase(snapshots, count, moments, list_moments(&matcher, moments, &tied));
     find_odometers(&matcher, moments, met, &stretch.odometers);
     if (met < 2)
         return (Stretch){.outcome = explain_failure(explored, met, tied)};

@@ -10,7 +10,6 @@ enum {
     LEAST_STEPS = 3,
     LEAST_ADVANCE = 16, /* so that rounding to whole units does not matter */
     MOST_REGISTER_ODOMETERS = 8,
-    CODE_MARGIN_BYTES = LOOP_BYTES / 2,
 };
 /* A step that is further than this factor from the median one is a counter starting over, or another use. */
 #define MOST_STEP_RATIO 3.0
@@ -141,8 +140,8 @@ void odometers_add_registers(Odometers *odometers, const Registers *const *state
 {
     odometers->lowest_ip = odometers->lowest_sp = UINT64_MAX;
     for (size_t i = 0; i < count; i++) {
-        odometers->lowest_ip = MIN(odometers->lowest_ip, states[i]->value[REGISTER_IP] - CODE_MARGIN_BYTES);
-        odometers->highest_ip = MAX(odometers->highest_ip, states[i]->value[REGISTER_IP] + CODE_MARGIN_BYTES);
+        odometers->lowest_ip = MIN(odometers->lowest_ip, states[i]->value[REGISTER_IP]);
+        odometers->highest_ip = MAX(odometers->highest_ip, states[i]->value[REGISTER_IP]);
         odometers->lowest_sp = MIN(odometers->lowest_sp, states[i]->value[REGISTER_SP]);
         odometers->highest_sp = MAX(odometers->highest_sp, states[i]->value[REGISTER_SP]);
     }

@@ -9,11 +9,14 @@ enum {
     RECENT_MISSES = 64,
     STRIDE_SLOTS = 4096,
     MOST_THREADS = 16,
+    VAST_TIMES = 6,
     WINDOWS_TO_OUTGROW = 2,
     MOST_WINDOWS_BETWEEN = 3,
     /* For all of them together; a model takes about twice the memory that it models. */
     MOST_MODELLED_BYTES = 8 << 20,
 };
+
+#define UNMAPPED_LINE ((UINT64_C(1) << 63) / CACHE_LINE_BYTES)
 
 /* What tells a miss's pattern. */
 typedef struct {
@@ -130,9 +133,9 @@ static bool keeps_finding_new_lines(const Simulation *simulation, MissHistory *h
 }
 
 /* A window may be too short to fill the cache, and still reach all over a far larger buffer. */
-static bool spreads_beyond(const Simulation *simulation, CacheLevel level)
+static bool spreads_beyond(const Simulation *simulation, CacheLevel level, unsigned times)
 {
-    return simulation->touched_bytes / 2 > cache_geometry_level(&simulation->geometry, level).bytes;
+    return simulation->touched_bytes / times > cache_geometry_level(&simulation->geometry, level).bytes;
 }
 
 static void note_miss(Simulation *simulation, CacheLevel level, const CacheMiss *miss, uint64_t ip,
@@ -142,7 +145,7 @@ static void note_miss(Simulation *simulation, CacheLevel level, const CacheMiss 
     const MissTraits pattern = follow_pattern(&simulation->histories[level], ip, address, &stride);
     /* All that the thread has been seen to use still fits, so the real cache has probably long had this line.
      */
-    if (miss->cold && !spreads_beyond(simulation, level) &&
+    if (miss->cold && !spreads_beyond(simulation, level, 2) &&
         !keeps_finding_new_lines(simulation, &simulation->histories[level], ip))
         return;
     Picker *picker = &simulation->pickers[level];
@@ -218,6 +221,19 @@ void simulation_feed(Simulation *simulation, const uint64_t *words, size_t count
     }
 }
 
+/* A short window in a vast buffer leaves lines that the real cache loses at once. The model would keep them
+ * for many windows, and find them again whenever the thread came round. */
+static void flush_if_thrashing(Simulation *simulation, uint64_t unsure)
+{
+    const uint64_t lines = simulation->geometry.l2.bytes / CACHE_LINE_BYTES,
+                   misses = simulation->pickers[LEVEL_L2].total;
+    if (!spreads_beyond(simulation, LEVEL_L2, VAST_TIMES) || misses >= lines ||
+        misses * VAST_TIMES < unsure * (VAST_TIMES - 1))
+        return;
+    for (uint64_t line = 0; line < lines; line++)
+        cache_model_access(simulation->model, UNMAPPED_LINE + line, (CacheMiss[LEVEL_COUNT]){0});
+}
+
 GArray *simulation_end(Simulation *simulation, uint32_t most, GArray *picks, WindowRecord *record)
 {
     for (size_t kind = 0; kind < G_N_ELEMENTS(simulation->pickers); kind++)
@@ -229,5 +245,6 @@ GArray *simulation_end(Simulation *simulation, uint32_t most, GArray *picks, Win
     record->cold_code_lines =
         (uint32_t)(cache_model_unsure_code(simulation->model) - simulation->cold_code_before);
     record->accesses = simulation->model->accesses - simulation->accesses_before;
+    flush_if_thrashing(simulation, record->unsure[LEVEL_L2]);
     return calls_extract(&simulation->calls, picks);
 }
