@@ -13,6 +13,7 @@ enum {
 #define MAJOR_WINDOWS 2.0
 /* Windows that one function has this much of are alike enough to be compared with each other. */
 #define PURE_SHARE 0.6
+#define LARGE_SHARE 0.15
 #define INSTRUCTION_COST 0.4
 #define L1D_MISS_COST 3.0
 #define L2_MISS_COST 25.0
@@ -31,10 +32,10 @@ typedef struct {
 typedef struct {
     uint32_t program;
     FunctionId function;
-    ThreadId thread; /* 0 for all; one with windows of its own also has strata of its own */
+    ThreadId thread; /* 0 for all */
     bool replayed;
-    uint32_t whole;       /* the stratum of all threads */
-    uint32_t latest_part; /* one more than its position */
+    bool by_thread;                     /* threads with windows of their own also have strata of their own */
+    uint32_t latest_part, latest_spell; /* one more than their positions */
     double sampled_ns;
 } Stratum;
 
@@ -94,18 +95,20 @@ static Stratum stratum_key(const Weights *weights, uint32_t program, StackId sta
     return (Stratum){.program = program, .function = weights->function_of_stack[stack]};
 }
 
-/* Threads that run one function on different data may differ widely. */
 static uint32_t add_stratum(Weights *weights, ThreadId thread, StackId stack)
 {
-    Stratum key = stratum_key(weights, weights->program_of_thread[thread], stack);
-    key.thread = weights->windows_of_thread[thread] >= LEAST_OWN_WINDOWS ? thread : 0;
-    const uint32_t id = row_set_add(&weights->strata, &key);
-    if (!stratum_at(weights, id)->whole) {
-        key.thread = 0;
-        const uint32_t whole = row_set_add(&weights->strata, &key);
-        stratum_at(weights, id)->whole = whole;
-    }
-    return id;
+    const Stratum key = stratum_key(weights, weights->program_of_thread[thread], stack);
+    return row_set_add(&weights->strata, &key);
+}
+
+/* Threads that run one large function on different data may differ widely. */
+static uint32_t narrow_to_thread(Weights *weights, uint32_t id, ThreadId thread)
+{
+    const Stratum *whole = stratum_at(weights, id);
+    if (!whole->by_thread || weights->windows_of_thread[thread] < LEAST_OWN_WINDOWS)
+        return id;
+    return row_set_add(&weights->strata,
+                       &(Stratum){.program = whole->program, .function = whole->function, .thread = thread});
 }
 
 /* In two passes, since following each stack to its function would wait for memory three times over. */
@@ -155,7 +158,7 @@ static void read_counts(Weights *weights, const Profile *profile, uint32_t posit
             continue;
         const uint32_t id = add_stratum(weights, attempt->weighted.thread, count->stack);
         Stratum *stratum = stratum_at(weights, id);
-        stratum_at(weights, stratum->whole)->replayed = true;
+        stratum->replayed = true;
         if (stratum->latest_part <= first_part)
             stratum->latest_part = g_array_append_vals(weights->parts, &(Part){position, id, 0}, 1)->len;
         part_at(weights, stratum->latest_part - 1)->share += cost;
@@ -164,8 +167,18 @@ static void read_counts(Weights *weights, const Profile *profile, uint32_t posit
     for (uint32_t i = first_part; i < weights->parts->len; i++) {
         Part *part = part_at(weights, i);
         part->share /= attempt->weighted.cost;
+        stratum_at(weights, part->stratum)->by_thread |= part->share >= LARGE_SHARE;
+    }
+}
+
+static void settle_strata(Weights *weights)
+{
+    for (uint32_t i = 0; i < weights->parts->len; i++) {
+        Part *part = part_at(weights, i);
+        WeightedWindow *window = &attempt_at(weights, part->window)->weighted;
+        part->stratum = narrow_to_thread(weights, part->stratum, window->thread);
         if (part->share >= PURE_SHARE)
-            attempt->weighted.stratum = part->stratum;
+            window->stratum = part->stratum;
     }
 }
 
@@ -282,14 +295,24 @@ static uint32_t *classify_time(Weights *weights, const Profile *profile)
             observation->time_ms < weights->from_ms || observation->time_ms >= weights->to_ms)
             continue;
         strata[row] = add_stratum(weights, context->thread, observation->stack);
-        Stratum *whole = stratum_at(weights, stratum_at(weights, strata[row])->whole);
+        Stratum *whole = stratum_at(weights, strata[row]);
         whole->sampled_ns += (double)observation->value;
         program_at(weights, whole->program)->ns += (double)observation->value;
     }
     return strata;
 }
 
-static void find_spells(Weights *weights, const Profile *profile, Estimate *estimate, RowSet *spells)
+/* Observations come in order of time, so one that continues a spell continues its stratum's latest. */
+static void add_spell(const Weights *weights, GArray *spells, Spell spell)
+{
+    uint32_t *latest = &stratum_at(weights, spell.stratum)->latest_spell;
+    if (*latest > 0 && g_array_index(spells, Spell, *latest - 1).window == spell.window)
+        g_array_index(spells, Spell, *latest - 1).ns += spell.ns;
+    else
+        *latest = g_array_append_val(spells, spell)->len;
+}
+
+static void find_spells(Weights *weights, const Profile *profile, Estimate *estimate, GArray *spells)
 {
     g_autofree uint32_t *strata = classify_time(weights, profile);
     double all_ns = 0, covered_ns = 0, imputed_ns = 0, uncovered_ns[G_N_ELEMENTS(reasons)] = {0};
@@ -298,7 +321,7 @@ static void find_spells(Weights *weights, const Profile *profile, Estimate *esti
             continue;
         const Observation *observation = profile_observation(profile, row);
         const double ns = (double)observation->value;
-        const Stratum *stratum = stratum_at(weights, stratum_at(weights, strata[row])->whole);
+        const Stratum *stratum = stratum_at(weights, strata[row]);
         uint32_t reason;
         Attempt *cover = find_cover(weights, program_at(weights, stratum->program), stratum,
                                     observation->time_ms, &reason);
@@ -309,8 +332,11 @@ static void find_spells(Weights *weights, const Profile *profile, Estimate *esti
         }
         covered_ns += ns;
         imputed_ns += stratum->replayed ? 0 : ns;
-        const Spell spell = {(uint32_t)(cover - attempt_at(weights, 0)), strata[row], 0};
-        ((Spell *)row_set_at(spells, row_set_add(spells, &spell)))->ns += ns;
+        const uint32_t id = !stratum->replayed
+                                ? program_at(weights, stratum->program)->rest
+                                : narrow_to_thread(weights, strata[row],
+                                                   profile_context(profile, observation->context)->thread);
+        add_spell(weights, spells, (Spell){(uint32_t)(cover - attempt_at(weights, 0)), id, ns});
     }
     estimate->covered_share = all_ns > 0 ? covered_ns / all_ns : NAN;
     estimate->imputed_share = covered_ns > 0 ? imputed_ns / covered_ns : 0;
@@ -325,21 +351,19 @@ static void find_spells(Weights *weights, const Profile *profile, Estimate *esti
 
 static void hand_out_time(Weights *weights, const Profile *profile, Estimate *estimate)
 {
-    RowSet spells;
-    row_set_init(&spells, sizeof(Spell), offsetof(Spell, ns));
-    find_spells(weights, profile, estimate, &spells);
+    g_autoptr(GArray) spells = g_array_new(FALSE, FALSE, sizeof(Spell));
+    find_spells(weights, profile, estimate, spells);
     const uint32_t count = weights->attempts->len;
     g_autofree uint32_t *programs = g_new(uint32_t, count);
     for (uint32_t i = 0; i < count; i++)
         programs[i] = attempt_at(weights, i)->program;
-    if (spells.count > 1) {
+    if (spells->len > 0) {
         g_autofree double *ns = allotment_solve(
-            &(Allotment){part_at(weights, 0), row_set_at(&spells, 1), weights->parts->len, spells.count - 1,
+            &(Allotment){part_at(weights, 0), (const Spell *)spells->data, weights->parts->len, spells->len,
                          programs, count, weights->strata.count, weights->programs.count});
         for (uint32_t i = 0; i < count; i++)
             attempt_at(weights, i)->weighted.stands_for_ns = ns[i];
     }
-    row_set_deinit(&spells);
 }
 
 static int by_stratum_and_time(gconstpointer a, gconstpointer b)
@@ -384,6 +408,7 @@ Weights *weights_assign(Estimate *estimate, const Profile *profile, uint32_t fro
     find_functions(weights, profile);
     find_programs(weights, profile);
     find_attempts(weights, profile);
+    settle_strata(weights);
     hand_out_time(weights, profile, estimate);
     list_windows(weights, profile, estimate);
     return weights;
