@@ -103,7 +103,8 @@ FILES ?= $(shell find src include tests -name '*.[ch]')
 
 run-lint: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(FILES))) | $(GENERATED)
 	@clang-format --dry-run --Werror $(FILES)
-	@$(if $(wildcard man/*.[1-8]),mandoc -T lint -W warning $(wildcard man/*.[1-8]))
+	@mandoc -T lint -W warning man/*.[1-8]
+	@! mandoc -T lint man/*.[1-8] 2>/dev/null | grep -v 'referenced manual not found'
 	@tests/check-includes
 
 # The analyzer's search is bounded to keep the whole run within minutes.

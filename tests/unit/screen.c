@@ -24,7 +24,7 @@ TEST(the_manual_lists_exactly_the_actions)
                                    action > ACTION_NONE + 1 ? ".El\n" : "", actions[action].section);
         g_autoptr(GString) keys = g_string_new(actions[action].keys);
         g_string_replace(keys, "\\", "\\e", 0);
-        g_string_append_printf(list, ".It Ic \"\\&%s\"\n%s.\n", keys->str, actions[action].help);
+        g_string_append_printf(list, ".It Ic \"\\&%s\\&\"\n%s.\n", keys->str, actions[action].help);
     }
     g_string_append(list, ".El\n.Sh ");
     g_autofree char *manual = read_manual("hotmiss-screen.7");
