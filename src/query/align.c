@@ -27,7 +27,8 @@ static uint64_t *hash_lines(const Annotation *annotation, bool by_text)
 
 static void advance(Text *text, size_t count)
 {
-    *text = (Text){text->lines + count, text->hashes + count, text->count - count};
+    if (count > 0) /* an empty text has no arrays */
+        *text = (Text){text->lines + count, text->hashes + count, text->count - count};
 }
 
 /* Lines that differ stand beside each other as far as they go, since one was likely edited into the other. */

@@ -221,14 +221,13 @@ void simulation_feed(Simulation *simulation, const uint64_t *words, size_t count
     }
 }
 
-/* A short window in a vast buffer leaves lines that the real cache loses at once. The model would keep them
- * for many windows, and find them again whenever the thread came round. */
-static void flush_if_thrashing(Simulation *simulation, uint64_t unsure)
+/* A short window that mostly misses, in a vast buffer, leaves lines that the real cache loses at once. The
+ * model would keep them for many windows, and find them again whenever the thread came round. */
+static void flush_if_thrashing(Simulation *simulation, uint64_t accesses)
 {
     const uint64_t lines = simulation->geometry.l2.bytes / CACHE_LINE_BYTES,
                    misses = simulation->pickers[LEVEL_L2].total;
-    if (!spreads_beyond(simulation, LEVEL_L2, VAST_TIMES) || misses >= lines ||
-        misses * VAST_TIMES < unsure * (VAST_TIMES - 1))
+    if (!spreads_beyond(simulation, LEVEL_L2, VAST_TIMES) || misses >= lines || misses < accesses / 2)
         return;
     for (uint64_t line = 0; line < lines; line++)
         cache_model_access(simulation->model, UNMAPPED_LINE + line, (CacheMiss[LEVEL_COUNT]){0});
@@ -245,6 +244,6 @@ GArray *simulation_end(Simulation *simulation, uint32_t most, GArray *picks, Win
     record->cold_code_lines =
         (uint32_t)(cache_model_unsure_code(simulation->model) - simulation->cold_code_before);
     record->accesses = simulation->model->accesses - simulation->accesses_before;
-    flush_if_thrashing(simulation, record->unsure[LEVEL_L2]);
+    flush_if_thrashing(simulation, record->accesses);
     return calls_extract(&simulation->calls, picks);
 }
