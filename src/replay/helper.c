@@ -41,7 +41,9 @@ static bool prepare(Helper *helper)
     bool code_changed;
     Readiness readiness = {.target_exists = mirror_prepare(helper->mirror, &code_changed)};
     runner_prepare(helper->runner, code_changed);
-    runner_make_room(helper->runner);
+    /* A first window does without, since a short-lived process could be gone by the time that it took. */
+    if (helper->started)
+        runner_make_room(helper->runner);
     helper->started = false;
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);

@@ -10,7 +10,7 @@
 
 enum {
     POOL_BYTES = 96 << 20,
-    FIRST_POOL_BYTES = 12 << 20,
+    USUAL_POOL_BYTES = 12 << 20,
     HUGE_PAGE_BYTES = 2 << 20,
     /* A read costs about as much as one page more. */
     MOST_PAGES_AHEAD = 16,
@@ -158,7 +158,9 @@ static void read_regions(Mirror *mirror)
 bool mirror_prepare(Mirror *mirror, bool *code_changed)
 {
     /* Memory that the next window is likely to need is faulted in now, rather than during its pause. */
-    const size_t wanted = CLAMP(mirror->pool_frozen * 3 / 2, FIRST_POOL_BYTES, POOL_BYTES);
+    const size_t wanted = mirror->pool_frozen
+                              ? CLAMP(mirror->pool_frozen * 3 / 2, USUAL_POOL_BYTES, POOL_BYTES)
+                              : HUGE_PAGE_BYTES;
     for (; mirror->pool_touched < wanted; mirror->pool_touched += PAGE_BYTES)
         mirror->pool[mirror->pool_touched] = 0;
     read_regions(mirror);
