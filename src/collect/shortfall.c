@@ -69,6 +69,9 @@ static void settle_event(Shortfall *shortfall, const Reading *reading, Account *
     /* Lost samples are taken to be like those that arrived, as far as the counter leaves room for them. */
     uint64_t lost =
         (uint64_t)((double)account->collected * (double)gaps.lost_samples / (double)shortfall->samples);
+    /* Only a timer has other reasons to fall short of its counter. */
+    if (reading->enabled_ns && !timer && gaps.lost_samples > 0)
+        lost = reading->count;
     if (reading->enabled_ns)
         lost = MIN(lost, left_over(reading->count, account->collected + account->unsampled));
     raise_row(shortfall->profile, reading, "[lost]", &account->lost, lost, gaps.time_ms);
