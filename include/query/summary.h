@@ -32,6 +32,7 @@ typedef struct {
     double paused_share;          /* 0 to 1 */
     double covered_share;         /* of user-mode time, by replay; NAN without replay */
     const char *uncovered_reason; /* the main one, as a phrase; NULL if none */
+    const char *damage;           /* why the recording is not whole; NULL if it is */
     uint32_t trials;
 } Summary;
 

@@ -30,6 +30,8 @@ typedef struct SessionReader SessionReader;
 SessionReader *session_reader_new(Profile *profile, const char *name);
 /* False once there is no use in more. */
 bool session_reader_feed(SessionReader *reader, const void *bytes, size_t length);
+/* The latest run that it has read, or 0. */
+RunId session_reader_run(const SessionReader *reader);
 /* Frees the reader. */
 bool session_reader_finish(SessionReader *reader, GError **error);
 

@@ -195,21 +195,38 @@ static bool pass_on_messages(Remote *remote, const Host *host)
     return length > 0;
 }
 
-static void end_host(Remote *remote, Host *host, WireKind kind)
+/* Nothing more will come of the run, and the session says why. */
+static void mark_cut_off(Profile *profile, RunId id, const char *reason)
 {
-    const bool concluded = conclude(remote, host, kind, remote->error ? NULL : &remote->error);
+    profile_lock(profile);
+    Run run = *profile_run(profile, id);
+    run.state = run.state == RUN_RECORDING ? RUN_DETACHED : run.state;
+    profile_put_run(profile, &run);
+    profile_set_fact(profile, id, FACT_DAMAGE, reason);
+    profile_unlock(profile);
+}
+
+/* Takes the failure over, which is NULL if all went well. */
+static void end_host(Remote *remote, Host *host, GError *failure)
+{
     /* Its last messages travel apart from the frames, but before the link closes. */
     struct pollfd waited[] = {{host->link.messages, POLLIN, 0}, {host->link.from, POLLIN, 0}};
-    while (concluded && poll(waited, G_N_ELEMENTS(waited), WIRE_HEARTBEAT_MS) > 0 &&
+    while (!failure && poll(waited, G_N_ELEMENTS(waited), WIRE_HEARTBEAT_MS) > 0 &&
            pass_on_messages(remote, host)) {
     }
-    session_reader_finish(g_steal_pointer(&host->reader), remote->error ? NULL : &remote->error);
+    const RunId run = session_reader_run(host->reader);
+    session_reader_finish(g_steal_pointer(&host->reader), failure ? NULL : &failure);
+    if (failure && run)
+        mark_cut_off(remote->config.profile, run, failure->message);
+    if (failure)
+        g_propagate_error(remote->error ? NULL : &remote->error, failure);
     ssh_close(&host->link);
 }
 
 static void take_frame(Remote *remote, Host *host)
 {
     const WireKind kind = wire_receive(host->link.from, remote->frame);
+    GError *failure = NULL;
     if (kind == WIRE_SESSION)
         session_reader_feed(host->reader, remote->frame->str, remote->frame->len);
     else if (kind == WIRE_OUTPUT)
@@ -217,7 +234,7 @@ static void take_frame(Remote *remote, Host *host)
     else if (kind == WIRE_TAKEN)
         remote->input_wanted = true;
     else if (kind != WIRE_HEARTBEAT)
-        end_host(remote, host, kind);
+        end_host(remote, host, conclude(remote, host, kind, &failure) ? NULL : failure);
     host->heard_ns = clock_now_ns();
 }
 
@@ -227,10 +244,10 @@ static void end_if_silent(Remote *remote, Host *host)
     if (clock_now_ns() - host->heard_ns < WIRE_SILENCE_MS * NS_PER_MS ||
         poll(&(struct pollfd){host->link.from, POLLIN, 0}, 1, WIRE_HEARTBEAT_MS) != 0)
         return;
-    (void)error_fail(remote->error ? NULL : &remote->error,
-                     "%s has said nothing for %d seconds; all that arrived is kept", host->link.host,
-                     WIRE_SILENCE_MS / 1000);
-    end_host(remote, host, WIRE_BROKEN);
+    end_host(remote, host,
+             g_error_new(HOTMISS_ERROR, ERROR_FAILED,
+                         "%s has said nothing for %d seconds; all that arrived is kept", host->link.host,
+                         WIRE_SILENCE_MS / 1000));
 }
 
 static void send_input(Remote *remote)

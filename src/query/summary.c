@@ -176,12 +176,14 @@ static void say_counters(Lines *lines, const Query *query)
     }
 }
 
-static void say_facts(Lines *lines, const Query *query)
+static void say_facts(Lines *lines, const Query *query, Summary *summary)
 {
     for (uint32_t id = 1; id < query->table_end[TABLE_FACTS]; id++) {
         const Fact *fact = profile_fact(query->profile, id);
         g_autofree char *label = g_strdup(profile_string(query->profile, fact->name));
         const bool warning = strcmp(label, FACT_DAMAGE) == 0 || strcmp(label, FACT_CAVEAT) == 0;
+        if (strcmp(label, FACT_DAMAGE) == 0)
+            summary->damage = profile_string(query->profile, fact->text);
         *label = g_ascii_toupper(*label);
         say(lines, warning ? LINE_WARNING : LINE_SETTING, label, "%s",
             profile_string(query->profile, fact->text));
@@ -212,7 +214,7 @@ Summary *summary_new(Query *query)
     if (query->estimate)
         say_replay(&lines, query->estimate, summary);
     say_counters(&lines, query);
-    say_facts(&lines, query);
+    say_facts(&lines, query, summary);
     summary->line_count = lines.lines->len;
     summary->lines = (SummaryLine *)g_array_free(lines.lines, FALSE);
     return summary;

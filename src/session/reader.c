@@ -132,6 +132,11 @@ bool session_reader_feed(SessionReader *reader, const void *bytes, size_t length
     return decompress(reader, &input, &reader->damage);
 }
 
+RunId session_reader_run(const SessionReader *reader)
+{
+    return decoder_last_run(reader->decoder);
+}
+
 /* NULL if the session is whole. */
 static char *describe_damage(const SessionReader *reader)
 {

@@ -174,17 +174,28 @@ static void draw_totals(Browser *browser, Area line)
     draw_and_free(&quality, &pen);
 }
 
-static void draw_coverage(const Browser *browser, Side side, Area *area)
+G_GNUC_PRINTF(2, 3) static void warn(Area *area, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    Pen pen = pen_at(area_take_top(area, 1), 0, ROLE_TEXT);
+    pen.x++;
+    pen_field(&pen, ROLE_WARNING, text, pen_room(&pen), ALIGN_LEFT);
+}
+
+static void draw_warnings(const Browser *browser, Side side, Area *area)
 {
     const Summary *summary = browser->snapshot->summaries[side];
+    if (summary->damage)
+        warn(area, "Incomplete: %s", summary->damage);
     if (!(summary->covered_share < WELL_COVERED) || !summary->uncovered_reason)
         return;
-    Pen pen = pen_at(area_take_top(area, 1), 0, ROLE_TEXT);
-    g_autofree char *text =
-        snapshot_is_diff(browser->snapshot)
-            ? g_strdup_printf(" Not covered in %s: %s", side_name(side), summary->uncovered_reason)
-            : g_strdup_printf(" Not covered by replay: %s", summary->uncovered_reason);
-    pen_field(&pen, ROLE_WARNING, text, pen_room(&pen), ALIGN_LEFT);
+    if (snapshot_is_diff(browser->snapshot))
+        warn(area, "Not covered in %s: %s", side_name(side), summary->uncovered_reason);
+    else
+        warn(area, "Not covered by replay: %s", summary->uncovered_reason);
 }
 
 static void draw_tabs(Browser *browser, Area line)
@@ -236,7 +247,7 @@ void header_draw(Browser *browser, Area *area)
     if (roomy && !snapshot_is_diff(browser->snapshot))
         draw_totals(browser, area_take_top(area, 1));
     for (Side side = snapshot_first_side(browser->snapshot); roomy && side < SIDE_COUNT; side++)
-        draw_coverage(browser, side, area);
+        draw_warnings(browser, side, area);
     draw_tabs(browser, area_take_top(area, 1));
     draw_narrowings(browser, area);
 }

@@ -89,6 +89,21 @@ test_a_dropped_link_keeps_the_session_and_leaves_nothing() {
     for pid in $pids; do eventually is_gone "$pid"; done
 }
 
+test_the_live_view_tells_when_its_link_drops() {
+    start_sshd
+    install_there
+    screen_start 160x30 "PATH=$PATH hotmiss --engine timer --ssh there -- $PROGRAMS/crowd spin 0"
+    screen_wait 'spin +crowd'
+    expect_match ' live [0-9]' screen
+    kill -KILL "$(cat ssh.pid)"
+    screen_wait 'Incomplete: the link to there dropped'
+    expect_no_match ' live [0-9]' screen
+    screen_keys q
+    screen_wait '\[exit 0\]'
+    hotmiss report "$(find "$HOME" -name '*.hms')" --summary >summary 2>&1
+    expect_match '^Damage +the link to there dropped' summary
+}
+
 test_attaching_there_leaves_the_process_running() {
     start_sshd
     install_there
