@@ -213,6 +213,12 @@ typedef struct {
     uint32_t outcome; /* WindowOutcome */
 } Window;
 
+/* A window's instructions, and its misses of each level, are put down to the code of a few picked ones: of
+ * all, or of at least so many. */
+enum {
+    WINDOW_LEAST_PICKS = 24
+};
+
 /* What the model counted in a window. Rows of a window are adjacent. Those of a measured event, which
  * a session may hold, are no part of any figure. */
 typedef struct {

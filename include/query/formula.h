@@ -31,5 +31,7 @@ Formula *formula_quotient(size_t dividend, size_t divisor);
 /* `inputs` are in the order of formula->inputs, and their errors count as independent. An unknown input or
  * a division by zero gives an unknown result. */
 Figure formula_evaluate(const Formula *formula, const Figure *inputs);
+/* Whether one input's error is so large a share of a divisor, or larger. */
+bool formula_divisor_varies_by(const Formula *formula, const Figure *inputs, size_t input, double share);
 /* How fast the result changes with one of them. */
 double formula_slope(const Formula *formula, const Figure *inputs, size_t input);

@@ -6,12 +6,13 @@
 /* A figure with its two kinds of uncertainty apart. */
 typedef struct {
     double value;
-    double error;    /* from sampling: half-width of the 95% interval */
-    double spread;   /* standard deviation between trials; NAN with only one */
-    uint32_t trials; /* the fewest that any part of it rests on */
+    double error;     /* from sampling: half-width of the 95% interval */
+    double spread;    /* standard deviation between trials; NAN with only one */
+    uint32_t trials;  /* the fewest that any part of it rests on */
+    float graininess; /* of an event: the relative standard deviation from the number of its samples alone */
 } Measure;
 
-#define MEASURE_UNKNOWN ((Measure){NAN, NAN, NAN, 0})
+#define MEASURE_UNKNOWN ((Measure){NAN, NAN, NAN, 0, 0})
 
 typedef struct {
     const Row *row;

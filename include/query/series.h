@@ -9,7 +9,8 @@
 #include "query/estimate.h"
 
 typedef struct {
-    double value, variance;
+    double value;
+    double variance; /* that comes of taking only some samples or picks */
 } Sum;
 
 typedef struct {
@@ -21,11 +22,12 @@ typedef struct {
     };
 } Cell;
 
-/* Starts as zeros, but for the first three fields. */
+/* Starts as zeros, but for the first four fields. */
 typedef struct {
     uint32_t node_count;
     uint32_t dense_from;      /* this many cells; later where there may be many series */
     const Estimate *estimate; /* only for replayed counts, which keep a cell for each window */
+    const float *grains;      /* likewise; see EventFacts */
 
     Cell *cells; /* by node, once finished */
     uint32_t count, capacity;
@@ -42,6 +44,20 @@ void series_make_room(Series *series);
 void series_finish(Series *series);
 /* Sets the mark of each node that has a sum. */
 void series_mark_nodes(const Series *series, uint8_t *marks);
+
+static inline Sum series_weigh(const Series *series, Cell cell)
+{
+    if (!series->estimate)
+        return (Sum){cell.value, cell.variance};
+    const double weight = series->estimate->windows[cell.window].weight;
+    return (Sum){cell.value * weight, cell.value * (series->grains[cell.window] - 1) * weight * weight};
+}
+
+static inline void sum_add(Sum *sum, Sum more)
+{
+    sum->value += more.value;
+    sum->variance += more.variance;
+}
 
 static inline void series_add(Series *series, Cell cell)
 {

@@ -6,8 +6,10 @@
 /* How the runs recorded an event. */
 typedef struct {
     uint64_t samples;
-    uint64_t sampled; /* what those samples add up to */
-    GArray *trials;   /* of uint32_t: those in which it is known, rising */
+    uint64_t sampled;     /* what those samples add up to */
+    GArray *trials;       /* of uint32_t: those in which it is known, rising */
+    float *grains;        /* by window of the estimate: what one pick of a modelled event stands for */
+    EventId witnesses[3]; /* of a replayed event: others that cannot happen without it */
     bool modelled, multiplexed;
     bool observed;
     bool has_objects, lacks_objects; /* in some record */

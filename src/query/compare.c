@@ -277,8 +277,10 @@ static Measure scaled(const Comparison *comparison, Side side, size_t number, Me
     const double seconds = comparison->seconds[side];
     if (seconds == 0 || query_column(comparison->queries[side], number)->kind == COLUMN_RATIO)
         return measure;
-    return (Measure){measure.value / seconds, measure.error / seconds, measure.spread / seconds,
-                     measure.trials};
+    measure.value /= seconds;
+    measure.error /= seconds;
+    measure.spread /= seconds;
+    return measure;
 }
 
 static Measure measure_side(const Comparison *comparison, const Pair *pair, Side side, size_t column,

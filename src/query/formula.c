@@ -256,6 +256,18 @@ double formula_slope(const Formula *formula, const Figure *inputs, size_t input)
     return run(formula, inputs, input, &(size_t){formula->step_count}).slope;
 }
 
+bool formula_divisor_varies_by(const Formula *formula, const Figure *inputs, size_t input, double share)
+{
+    for (size_t step = 0; step < formula->step_count; step++) {
+        if (formula->steps[step].operation != '/')
+            continue;
+        const Sloped divisor = run(formula, inputs, input, &(size_t){step});
+        if (fabs(divisor.slope) * inputs[input].error >= share * fabs(divisor.value))
+            return true;
+    }
+    return false;
+}
+
 Figure formula_evaluate(const Formula *formula, const Figure *inputs)
 {
     double value = NAN, variance = 0;

@@ -6,6 +6,8 @@
 /* Seeing no sample allows for three periods at 95%. Every sampled figure gets that much variance on top of
  * its own, which also widens the intervals of small counts as the Poisson distribution does. */
 #define UNSEEN_PERIODS 3.0
+/* That of fewer than five samples. Dividing by so few gives figures that are many times too large. */
+#define TOO_GRAINY 0.47
 
 /* A thread or task may run only functions that windows know, and yet never have been in one. */
 static bool was_never_met(const Row *row, uint32_t trial)
@@ -13,10 +15,10 @@ static bool was_never_met(const Row *row, uint32_t trial)
     return row && row->selection && !selection_series(row->selection, trial, 0, SERIES_REACHED);
 }
 
-static Figure replayed_figure(const Query *query, const Subject *subject, uint32_t trial, EventId event)
+static Figure replayed_figure(const Query *query, const Subject *subject, uint32_t trial, EventId event,
+                              double value)
 {
     const Row *row = subject->row;
-    const double value = sum_row(query, row, subject->total, trial, event, SERIES_REPLAYED).value;
     const double coverage =
         value == 0 ? sum_row(query, row, subject->total, trial, 0, SERIES_COVERAGE).value : 0;
     if (coverage < 0 ? sum_row(query, row, subject->total, trial, 0, SERIES_REACHED).value == 0
@@ -33,16 +35,21 @@ static double sampling_error(const EventFacts *facts, Sum sum)
     return sqrt(NORMAL_95 * NORMAL_95 * MAX(sum.variance, 0) + unseen * unseen);
 }
 
-static Figure trial_figure(const Query *query, const Subject *subject, uint32_t trial, EventId event)
+/* Adds what the figure rests on to `seen`. */
+static Figure trial_figure(const Query *query, const Subject *subject, uint32_t trial, EventId event,
+                           Sum *seen)
 {
     const EventFacts *facts = &query->events[event];
     const Sum sum = facts->observed
                         ? sum_row(query, subject->row, subject->total, trial, event, SERIES_OBSERVED)
                         : (Sum){0};
     const Figure observed = {sum.value, subject->with_error ? sampling_error(facts, sum) : NAN};
+    sum_add(seen, sum);
     if (!facts->modelled || !query->trials[trial].has_windows)
         return observed;
-    const Figure replayed = replayed_figure(query, subject, trial, event);
+    const Sum picked = sum_row(query, subject->row, subject->total, trial, event, SERIES_REPLAYED);
+    sum_add(seen, picked);
+    const Figure replayed = replayed_figure(query, subject, trial, event, picked.value);
     if (sum.value > 0 && !figure_known(replayed))
         return observed;
     return (Figure){observed.value + replayed.value, hypot(observed.error, replayed.error)};
@@ -70,7 +77,7 @@ static Measure mean_of_trials(TrialMean trials)
     if (trials.count == 0 || (trials.unknown > 0 && trials.mean == 0))
         return MEASURE_UNKNOWN;
     return (Measure){trials.mean, sqrt(trials.errors_squared) / trials.count,
-                     trials.count > 1 ? sqrt(trials.squares / (trials.count - 1)) : NAN, trials.count};
+                     trials.count > 1 ? sqrt(trials.squares / (trials.count - 1)) : NAN, trials.count, 0};
 }
 
 /* Whether the event can say anything about the row. */
@@ -87,6 +94,41 @@ static bool bears_on(const Query *query, const Row *row, EventId event)
     return selection_recorded(selection, event);
 }
 
+/* Each event of a window is picked apart from the others, so a row may have misses and no instruction. */
+static bool was_passed_over(const Query *query, const Subject *subject, EventId event)
+{
+    const EventFacts *facts = &query->events[event];
+    for (size_t i = 0; !facts->observed && i < G_N_ELEMENTS(facts->witnesses); i++) {
+        const EventId witness = facts->witnesses[i];
+        for (uint32_t trial = 0; witness && trial < query->trial_count; trial++)
+            if (sum_row(query, subject->row, subject->total, trial, witness,
+                        witness == query->time_event ? SERIES_OBSERVED : SERIES_REPLAYED)
+                    .value > 0)
+                return true;
+    }
+    return false;
+}
+
+static Measure measure_trials(const Query *query, const Subject *subject, EventId event)
+{
+    const GArray *trials = query->events[event].trials;
+    Measure measure;
+    Sum seen = {0};
+    if (trials->len == 1) {
+        const Figure figure = trial_figure(query, subject, g_array_index(trials, uint32_t, 0), event, &seen);
+        measure = figure_known(figure) ? (Measure){figure.value, figure.error, NAN, 1, 0} : MEASURE_UNKNOWN;
+    } else {
+        TrialMean mean = {0};
+        for (guint i = 0; i < trials->len; i++)
+            add_trial(&mean, trial_figure(query, subject, g_array_index(trials, uint32_t, i), event, &seen));
+        measure = mean_of_trials(mean);
+    }
+    if (measure.value == 0 && was_passed_over(query, subject, event))
+        return MEASURE_UNKNOWN;
+    measure.graininess = seen.value > 0 ? (float)(sqrt(MAX(seen.variance, 0)) / seen.value) : 0;
+    return measure;
+}
+
 static Measure measure_event(const Query *query, const void *data, EventId event)
 {
     const Subject *subject = data;
@@ -100,17 +142,7 @@ static Measure measure_event(const Query *query, const void *data, EventId event
     const uint32_t known = worth_keeping ? row_set_find(query->measures, &kept) : 0;
     if (known)
         return ((const KeptMeasure *)row_set_at(query->measures, known))->measure;
-
-    const GArray *trials = query->events[event].trials;
-    if (trials->len == 1) {
-        const Figure figure = trial_figure(query, subject, g_array_index(trials, uint32_t, 0), event);
-        kept.measure = figure_known(figure) ? (Measure){figure.value, figure.error, NAN, 1} : MEASURE_UNKNOWN;
-    } else {
-        TrialMean mean = {0};
-        for (guint i = 0; i < trials->len; i++)
-            add_trial(&mean, trial_figure(query, subject, g_array_index(trials, uint32_t, i), event));
-        kept.measure = mean_of_trials(mean);
-    }
+    kept.measure = measure_trials(query, subject, event);
     if (worth_keeping)
         row_set_add(query->measures, &kept);
     return kept.measure;
@@ -130,8 +162,19 @@ static Measure apply_formula(const Formula *formula, const Measure *inputs)
     if (!figure_known(figure))
         return MEASURE_UNKNOWN;
     if (trials < 2 || trials == UINT32_MAX)
-        return (Measure){figure.value, figure.error, NAN, 1};
-    return (Measure){figure.value, figure.error, formula_evaluate(formula, spreads).error, trials};
+        return (Measure){figure.value, figure.error, NAN, 1, 0};
+    return (Measure){figure.value, figure.error, formula_evaluate(formula, spreads).error, trials, 0};
+}
+
+static bool has_grainy_divisor(const Formula *formula, const Measure *inputs)
+{
+    Figure grains[FORMULA_INPUT_LIMIT];
+    for (size_t i = 0; i < formula->input_count; i++)
+        grains[i] = (Figure){inputs[i].value, inputs[i].value * inputs[i].graininess};
+    for (size_t i = 0; i < formula->input_count; i++)
+        if (inputs[i].graininess >= TOO_GRAINY && formula_divisor_varies_by(formula, grains, i, TOO_GRAINY))
+            return true;
+    return false;
 }
 
 Measure measure_column(const Query *query, size_t number, EventMeasurer *measure, const void *subject)
@@ -145,7 +188,10 @@ Measure measure_column(const Query *query, size_t number, EventMeasurer *measure
         inputs[i] = column->event ? measure(query, subject, (EventId)input)
                                   : measure_column(query, input, measure, subject);
     }
-    return apply_formula(column->formula, inputs);
+    /* Both parts of a mean come from the same picks. */
+    return !column->event && has_grainy_divisor(column->formula, inputs)
+               ? MEASURE_UNKNOWN
+               : apply_formula(column->formula, inputs);
 }
 
 Measure measure_row(const Query *query, const Row *row, size_t column, bool total, bool with_error)
@@ -184,7 +230,8 @@ static Measure measure_event_of_run(const Query *query, const void *subject, Eve
     for (guint i = 0; i < facts->trials->len; i++) {
         const uint32_t trial = g_array_index(facts->trials, uint32_t, i);
         const Figure counted = counted_in_trial(query, trial, event);
-        add_trial(&mean, figure_known(counted) ? counted : trial_figure(query, subject, trial, event));
+        add_trial(&mean,
+                  figure_known(counted) ? counted : trial_figure(query, subject, trial, event, &(Sum){0}));
     }
     return mean_of_trials(mean);
 }

@@ -106,7 +106,8 @@ static Route find_route(const Sorter *sorter, ContextId context, EventId event, 
         .next = selection->first_series,
         .series = {.node_count = query->tree.count,
                    .dense_from = query->tree.count / (partition->groupings ? 1 : 16),
-                   .estimate = kind == SERIES_REPLAYED ? query->estimate : NULL},
+                   .estimate = kind == SERIES_REPLAYED ? query->estimate : NULL,
+                   .grains = query->events[event].grains},
     };
     const uint32_t known = partition->series.count, position = row_set_add(&partition->series, &entry);
     if (position == known)

@@ -40,10 +40,8 @@ Sum sum_row(const Query *query, const Row *row, bool total, uint32_t trial, Even
     Sum sum = {0};
     if (series)
         visit_cells(query, row, total, series, series_sum_cells, &sum);
-    for (const Row *inner = row && total ? row->first_inner : NULL; inner; inner = inner->next_inner) {
-        const Sum within = sum_row(query, inner, true, trial, event, kind);
-        sum = (Sum){sum.value + within.value, sum.variance + within.variance};
-    }
+    for (const Row *inner = row && total ? row->first_inner : NULL; inner; inner = inner->next_inner)
+        sum_add(&sum, sum_row(query, inner, true, trial, event, kind));
     return sum;
 }
 

@@ -37,7 +37,7 @@ static void finish_dense(Series *series)
     for (uint32_t node = 0; node <= series->node_count; node++) {
         const Sum own = series->before[node];
         series->before[node] = sum;
-        sum = (Sum){sum.value + own.value, sum.variance + own.variance};
+        sum_add(&sum, own);
     }
 }
 
@@ -90,13 +90,7 @@ void series_finish(Series *series)
     series->before = g_new(Sum, series->count + (size_t)1);
     Sum sum = series->before[0] = (Sum){0};
     for (uint32_t i = 0; i < series->count; i++) {
-        const Cell *cell = &series->cells[i];
-        if (series->estimate) {
-            sum.value += cell->value * series->estimate->windows[cell->window].weight;
-        } else {
-            sum.value += cell->value;
-            sum.variance += cell->variance;
-        }
+        sum_add(&sum, series_weigh(series, series->cells[i]));
         series->before[i + 1] = sum;
     }
 }

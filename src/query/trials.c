@@ -1,6 +1,7 @@
 #include "query/trials.h"
 
 #include "base/clock.h"
+#include "profile/modelled.h"
 #include "query/ranking.h"
 #include "query/state.h"
 
@@ -93,6 +94,40 @@ static void survey_coverage(Query *query)
     }
 }
 
+/* Sessions do not say how many picks a count is of, but the smallest of a window is at least one. */
+static void survey_picks(Query *query)
+{
+    const Estimate *estimate = query->estimate;
+    g_autofree double *totals = g_new0(double, query->table_end[TABLE_EVENTS]);
+    for (EventFacts *event = query->events; event < query->events + query->table_end[TABLE_EVENTS]; event++)
+        event->grains = event->modelled ? query_allocate(query, estimate->window_count, sizeof(float)) : NULL;
+    for (uint32_t i = 0; i < estimate->window_count; i++) {
+        const WindowCount *first = profile_window_count(query->profile, estimate->windows[i].first_count),
+                          *end = profile_window_count(query->profile, estimate->windows[i].end_count);
+        for (const WindowCount *count = first; count < end; count++)
+            totals[count->event] += (double)count->value;
+        for (const WindowCount *count = first; count < end; count++) {
+            float *grains = query->events[count->event].grains;
+            const float most = (float)MIN((double)count->value, totals[count->event] / WINDOW_LEAST_PICKS);
+            if (grains && (grains[i] == 0 || most < grains[i]))
+                grains[i] = MAX(most, 1);
+        }
+        for (const WindowCount *count = first; count < end; count++)
+            totals[count->event] = 0;
+    }
+}
+
+static void name_witnesses(const Query *query)
+{
+    const ModelledEvents modelled = modelled_events_find(query->profile);
+    const EventId l1d_miss = modelled.levels[LEVEL_L1D].miss, l2_miss = modelled.levels[LEVEL_L2].miss;
+    EventId *of_instructions = query->events[modelled.instructions].witnesses;
+    of_instructions[0] = query->time_event;
+    of_instructions[1] = l1d_miss;
+    of_instructions[2] = l2_miss;
+    query->events[l1d_miss].witnesses[0] = l2_miss;
+}
+
 static void survey_windows(Query *query)
 {
     bool replayed = query->table_end[TABLE_WINDOWS] > 1;
@@ -111,6 +146,8 @@ static void survey_windows(Query *query)
     const uint32_t to_ms = query->scope.to_ms ? query->scope.to_ms : UINT32_MAX;
     query->estimate = estimate_new(query->profile, query->scope.from_ms, to_ms);
     survey_coverage(query);
+    survey_picks(query);
+    name_witnesses(query);
     query->window_counts = query_allocate(query, query->estimate->window_count, sizeof(double));
     for (uint32_t i = 0; i < query->estimate->window_count; i++) {
         const RunId run = profile_thread(query->profile, query->estimate->windows[i].thread)->run;

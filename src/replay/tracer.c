@@ -17,7 +17,6 @@
 enum {
     /* Picks of each kind in a window. Later windows need fewer, as there are more to average over. */
     FIRST_PICKS = 256,
-    LEAST_PICKS = 24,
     WINDOWS_TO_HALVE_PICKS = 100,
     FRESH_SIGHTINGS = 32,
 };
@@ -117,7 +116,7 @@ static AttemptResult try_thread(Tracer *tracer, Tracee thread)
                          : helper->cramped_share > 0.5 ? LONG_PAUSE_NS
                                                        : LAUNCHED_PAUSE_NS,
         .most_picks = MAX(FIRST_PICKS * WINDOWS_TO_HALVE_PICKS / (WINDOWS_TO_HALVE_PICKS + tracer->windows),
-                          LEAST_PICKS),
+                          WINDOW_LEAST_PICKS),
     };
     return attempt_window(&plan);
 }

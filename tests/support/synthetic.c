@@ -138,8 +138,7 @@ void synthetic_window(Synthetic *synthetic, uint64_t duration_ns)
 
 static void count_in_window(const Synthetic *synthetic, StackId stack, const char *event, uint64_t count)
 {
-    const EventId id =
-        add_event(synthetic, event, strcmp(event, EVENT_TIME) == 0 ? SOURCE_MEASURED : SOURCE_MODELLED);
+    const EventId id = add_event(synthetic, event, SOURCE_MODELLED);
     profile_put_window_count(synthetic->profile,
                              &(WindowCount){count, synthetic->window, stack, synthetic->context, id});
 }
@@ -229,7 +228,6 @@ static void add_random_windows(Synthetic *synthetic, SyntheticShape shape, GRand
         synthetic->context = seen.context;
         synthetic->time_ms = seen.time_ms;
         synthetic_window(synthetic, NS_PER_MS);
-        count_in_window(synthetic, seen.stack, EVENT_TIME, NS_PER_MS);
         for (uint32_t count = 0; count < COUNTS_PER_WINDOW; count++) {
             const StackId stack = count ? 1 + below(random, shape.stacks) : seen.stack;
             for (size_t event = 1; event < G_N_ELEMENTS(random_events); event++)

@@ -158,7 +158,6 @@ TEST(windows_stand_for_the_time_around_them)
     for (s.time_ms = 0; s.time_ms < 1000; s.time_ms += 100) {
         synthetic_samples(&s, "main;chase", "time", 100, NS_PER_MS);
         synthetic_window(&s, NS_PER_MS);
-        synthetic_window_count(&s, "main;chase", "time", NS_PER_MS);
         synthetic_window_count(&s, "main;chase", "l2-miss", 50);
         synthetic_window_count(&s, "main;chase", "l2-evict", 40);
         synthetic_window_count(&s, "main;chase", "l2-stay", 40 * 700);
@@ -231,6 +230,45 @@ TEST(a_task_that_no_window_met_is_unknown_and_not_zero)
                          g_str_equal(row_key(tasks.rows[i])->name, "met"));
 }
 
+/* One pick stands for 1000 instructions, or for 10 misses. */
+TEST(events_that_were_picked_apart_give_no_false_zero_and_no_wild_ratio)
+{
+    START(s);
+    synthetic_samples(&s, "main;often", "time", 500, NS_PER_MS);
+    synthetic_samples(&s, "main;only_timed", "time", 1, NS_PER_MS);
+    synthetic_window(&s, NS_PER_MS);
+    synthetic_window_count(&s, "main;often", "instructions", 200000);
+    synthetic_window_count(&s, "main;often", "l1d-miss", 4000);
+    synthetic_window_count(&s, "main;often", "l2-miss", 2000);
+    synthetic_window_count(&s, "main;once", "instructions", 1000);
+    synthetic_window_count(&s, "main;once", "l2-miss", 700);
+    synthetic_window_count(&s, "main;never", "l2-miss", 10);
+    synthetic_window_count(&s, "main;only_timed;callee", "instructions", 5000);
+    g_autoptr(Query) query = query_new(profile, NULL, NULL, NULL);
+    assert_same(self_of(query, function_named(query, "often"), "l2-mpki").value, 10);
+    assert_true(self_of(query, function_named(query, "once"), "instructions").value > 0);
+    assert_false(figure_known(self_of(query, function_named(query, "once"), "l2-mpki")));
+    assert_false(figure_known(self_of(query, function_named(query, "never"), "instructions")));
+    assert_false(figure_known(self_of(query, function_named(query, "never"), "l1d-miss")));
+    assert_false(figure_known(self_of(query, function_named(query, "only_timed"), "instructions")));
+    assert_same(self_of(query, function_named(query, "callee"), "l2-mpki").value, 0);
+    assert_same(self_of(query, function_named(query, "main"), "instructions").value, 0);
+}
+
+TEST(a_few_samples_are_no_divisor_unless_they_are_a_small_part_of_it)
+{
+    START(s);
+    synthetic_samples(&s, "few", "instructions", 4, 1000);
+    synthetic_samples(&s, "few", "l2-miss", 100, 100);
+    synthetic_samples(&s, "enough", "instructions", 5, 1000);
+    synthetic_samples(&s, "enough", "l2-miss", 1, 100);
+    const char *const metrics[] = {"part=instructions / (instructions + l2-miss)", NULL};
+    g_autoptr(Query) query = query_new(profile, NULL, metrics, NULL);
+    assert_false(figure_known(self_of(query, function_named(query, "few"), "l2-mpki")));
+    assert_same(self_of(query, function_named(query, "few"), "part").value, 4.0 / 14);
+    assert_same(self_of(query, function_named(query, "enough"), "l2-mpki").value, 20);
+}
+
 /* Two threads have conflicts on one line, at different strides. */
 TEST(a_focus_narrows_the_conflicts)
 {
@@ -241,7 +279,6 @@ TEST(a_focus_narrows_the_conflicts)
         threads[i] = profile_context(profile, s.context)->thread;
         synthetic_samples(&s, "walk:3", "time", 500, NS_PER_MS);
         synthetic_window(&s, NS_PER_MS);
-        synthetic_window_count(&s, "walk:3", "time", NS_PER_MS);
         synthetic_window_count(&s, "walk:3", "l2-miss", 100 + 200 * i);
         synthetic_window_count(&s, "walk:3", "l2-conflict", 100 + 200 * i);
         const LocationId location = profile_stack(profile, synthetic_stack(&s, "walk:3"))->location;
@@ -272,7 +309,6 @@ static double error_of_rate(uint64_t odd_factor)
     for (uint64_t i = 0; i < 8; i++, s.time_ms += 100) {
         synthetic_samples(&s, "chase", "time", 100, NS_PER_MS);
         synthetic_window(&s, NS_PER_MS);
-        synthetic_window_count(&s, "chase", "time", NS_PER_MS);
         synthetic_window_count(&s, "chase", "instructions", i % 2 ? 90000 : 9000);
         synthetic_window_count(&s, "chase", "l2-miss", i % 2 ? 3000 * odd_factor : 3000);
     }
@@ -463,6 +499,8 @@ int main(void)
         cmocka_unit_test(replayed_counts_lie_on_the_timeline_where_their_function_ran),
         cmocka_unit_test(a_task_that_no_window_met_is_unknown_and_not_zero),
         cmocka_unit_test(a_change_of_phase_within_a_function_shows_on_the_timeline),
+        cmocka_unit_test(events_that_were_picked_apart_give_no_false_zero_and_no_wild_ratio),
+        cmocka_unit_test(a_few_samples_are_no_divisor_unless_they_are_a_small_part_of_it),
         cmocka_unit_test(a_focus_narrows_the_conflicts),
         cmocka_unit_test(recursion_counts_once_in_a_total),
         cmocka_unit_test(callers_divide_a_function_and_lead_to_the_root),
