@@ -13,6 +13,7 @@ enum {
     MOST_BLOCK_INSTRUCTIONS = 24,
     MOST_BLOCK_ACCESSES = 24,
     MOST_PROBES = 16,
+    CODE_SEGMENT_64 = 0x33, /* any other is that of a 32-bit program */
 };
 
 /* As ptrace gives it. */

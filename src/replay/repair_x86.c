@@ -102,7 +102,7 @@ static bool start_next_call(Transfer *transfer, pid_t tid)
     call.rip -= SYSCALL_BYTES;
     transfer->inside_call = false;
     /* A thread that lost its tracer now would go on with the wrong registers. */
-    ptrace(PTRACE_SETOPTIONS, tid, 0, PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL);
+    ptrace(PTRACE_SETOPTIONS, tid, 0, TRACE_OPTIONS | PTRACE_O_EXITKILL);
     return ptrace(PTRACE_SETREGS, tid, 0, &call) == 0;
 }
 
@@ -116,7 +116,7 @@ bool transfer_begin(Transfer *transfer, pid_t tid)
 void transfer_abandon(Transfer *transfer, pid_t tid)
 {
     ptrace(PTRACE_SETREGS, tid, 0, &transfer->original);
-    ptrace(PTRACE_SETOPTIONS, tid, 0, PTRACE_O_TRACESYSGOOD);
+    ptrace(PTRACE_SETOPTIONS, tid, 0, TRACE_OPTIONS);
     transfer->under_way = false;
 }
 

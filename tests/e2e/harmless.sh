@@ -103,6 +103,16 @@ test_a_setuid_program_keeps_its_rights() {
     [ "$(./crowd confined setpriv --reuid=65534 --regid=65534 --clear-groups ./hotmiss record --budget 70 -o run.hms -- sh -c "$script" | sort -u)" = 0 ]
 }
 
+test_a_setuid_program_keeps_its_rights_when_a_stop_falls_into_its_exec() {
+    [ "$(id -u)" = 0 ] || skip "only root can make a setuid program"
+    share_with_user crowd fragile
+    install -m 4755 fragile privileged
+    as_user ./fragile execs 1 || skip "setuid is off in this folder"
+    ./crowd confined setpriv --reuid=65534 --regid=65534 --clear-groups \
+        ./hotmiss record --budget 70 -o run.hms -- ./fragile execs 300 >output || fail "$(cat output)"
+    [ "$(cat output)" = unharmed ]
+}
+
 names_the_debugger() { hotmiss report run.hms --summary 2>/dev/null | grep -q 'debugger is attached'; }
 
 test_a_target_under_a_debugger_still_gets_a_time_profile() {

@@ -1,6 +1,7 @@
 /* A program that retries nothing, and ends with a message at the first thing that it does not expect.
  *
  *     fragile calls|calls-alone|signals|stores|lives|traced
+ *     fragile execs ROUNDS      in a folder with a setuid copy named `privileged`
  *
  * It works until a file named `stop` appears in its folder, and then prints "unharmed". */
 #include <errno.h>
@@ -202,9 +203,34 @@ static void work_traced(void)
     require(waitpid(child, &status, 0) == child && status == 0, "the debugger's view");
 }
 
+static void *idle(void *unused)
+{
+    pause();
+    return unused;
+}
+
+/* This program and its setuid copy exec each other. A large environment keeps each exec long at its start,
+ * and it then has to wait for the end of many siblings. */
+static void take_turns(bool privileged, long rounds_left)
+{
+    require((geteuid() == 0) == privileged, "the rights after an exec");
+    require(setuid(getuid()) == 0, "setuid");
+    if (rounds_left == 0)
+        return;
+    for (int i = 0; i < 16 && !privileged; i++)
+        pthread_create(&(pthread_t){0}, NULL, idle, NULL);
+    work(privileged ? 0 : 2000000);
+    char *environment[9] = {0}, rounds[24];
+    for (size_t i = 0; i < 8; i++)
+        environment[i] = memset(buffer, 'x', TRANSFER_BYTES / 4);
+    snprintf(rounds, sizeof rounds, "%ld", rounds_left - privileged);
+    const char *next = privileged ? "./fragile" : "./privileged";
+    require(execle(next, next, "execs", rounds, NULL, environment) == 0, "exec");
+}
+
 int main(int argc, char **argv)
 {
-    const char *mode = argc == 2 ? argv[1] : "";
+    const char *mode = argc >= 2 ? argv[1] : "";
     if (strcmp(mode, "calls") == 0 || strcmp(mode, "calls-alone") == 0)
         make_calls(strcmp(mode, "calls") == 0);
     else if (strcmp(mode, "signals") == 0)
@@ -215,6 +241,8 @@ int main(int argc, char **argv)
         live_lives(argv);
     else if (strcmp(mode, "traced") == 0)
         work_traced();
+    else if (strcmp(mode, "execs") == 0 && argc == 3)
+        take_turns(strcmp(argv[0], "./privileged") == 0, strtol(argv[2], NULL, 10));
     else
         return 2;
     puts("unharmed");
