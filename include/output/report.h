@@ -10,7 +10,7 @@ typedef struct {
     unsigned top;
     bool stacks;
     const char *names[SIDE_COUNT]; /* of the runs of a diff; may be NULL */
-    /* Called when a table has its rows, before any is written; may be NULL. */
+    /* Called just before a table is written; may be NULL. */
     void (*ready)(void *data);
     void *ready_data;
 } ReportRequest;

@@ -4,13 +4,6 @@
 #include "output/report.h"
 #include "query/choices.h"
 
-/* A row of a report. Those of lesser depth before it are the rows that it is part of. */
-typedef struct {
-    const Pair *pair;
-    uint32_t depth; /* the nesting's depth for a stack */
-    bool leaf;
-} ReportRow;
-
 typedef struct {
     Comparison *comparison;
     const ReportRequest *request;
@@ -18,9 +11,7 @@ typedef struct {
     Nesting nesting;
     SortOrder order;
     GArray *columns; /* of size_t */
-    GArray *rows;    /* of ReportRow */
     unsigned top;
-    size_t left_out; /* of the outermost rows, by a `top` that the user did not ask for */
 } Report;
 
 static inline size_t report_column(const Report *report, size_t position)
@@ -28,6 +19,13 @@ static inline size_t report_column(const Report *report, size_t position)
     return g_array_index(report->columns, size_t, position);
 }
 
+/* The row is path[depth], and is part of those before it. A stack has the nesting's depth. */
+typedef void ReportVisitor(void *data, const Pair *const *path, size_t depth);
+/* Returns how many outermost rows a `top` left out that the user did not ask for. */
+size_t report_visit_rows(const Report *report, ReportVisitor *visit, void *data);
+
+/* Before the first byte of a table. */
+void report_say_ready(const Report *report);
 void report_write_text(const Report *report);
 void report_write_sheet(const Report *report);
 

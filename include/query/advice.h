@@ -4,5 +4,6 @@
 
 #include "query/query.h"
 
-/* A sentence on which cache level to look at first, or NULL if no level's misses are known. */
+/* A sentence on which cache level to look at first, or NULL if no level's misses are known. Needs the
+ * profile's lock. */
 char *advice_on_levels(Query *query);

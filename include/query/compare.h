@@ -81,6 +81,14 @@ size_t comparison_default_column(const Comparison *comparison);
 const Pair *comparison_root(Comparison *comparison);
 Pairs comparison_children(Comparison *comparison, const Pair *pair, Grouping grouping);
 
+/* As query_mark() and query_forget_since(), for pairs and their rows. */
+typedef struct {
+    QueryMark sides[SIDE_COUNT];
+    uint32_t blocks, families;
+} ComparisonMark;
+ComparisonMark comparison_mark(const Comparison *comparison);
+void comparison_forget_since(Comparison *comparison, const ComparisonMark *mark, const Pair *pair);
+
 /* These two also take a Pair that the caller has filled with any rows of the two queries, or NULL for the
  * whole runs, as their summaries have them. */
 Figure comparison_figure(const Comparison *comparison, const Pair *pair, Side side, size_t column,

@@ -1,4 +1,4 @@
-/* One pass over the observations and the windows, into a series for each selection, trial and event. */
+/* What is in scope, as a series for each selection of contexts, trial and event. */
 #pragma once
 
 #include "query/keys.h"
@@ -17,15 +17,12 @@ typedef struct {
     uint32_t kind; /* SeriesKind */
 
     uint32_t next; /* of the same selection */
+    uint32_t cell_count;
+    Sum total;
     Series series;
 } SeriesEntry;
 
 typedef struct Partition Partition;
-
-typedef struct {
-    uint32_t node : 31;
-    bool own : 1; /* something was seen there, and not only under it */
-} ReachedNode;
 
 /* The contexts that agree in some groupings. */
 typedef struct {
@@ -34,7 +31,8 @@ typedef struct {
     ContextId context; /* any one of them */
     bool has_object;
     uint32_t first_series;
-    GArray *nodes; /* see selection_nodes() */
+    uint32_t first_filed, filed_end; /* among its partition's observations */
+    GArray *nodes;                   /* see reach_of_selection() */
 } Selection;
 
 /* All that is in scope, split by some of the groupings that contexts have. */
@@ -47,17 +45,15 @@ struct Partition {
     RowSet series;                 /* of SeriesEntry */
     RowSet recorded;               /* a selection and an event that some run of it recorded */
     GArray *parts[GROUPING_COUNT]; /* see partition_parts() */
-    GArray *reach;                 /* see partition_reach() */
+    GArray *reach;                 /* see reach_of_partition() */
+    uint32_t *observations;        /* their ids, by selection; NULL until one is gathered by node */
+    uint32_t coarsenings;          /* of the profile, when those were filed */
 };
 
 Partition *partition_for(Query *query, unsigned groupings);
 void partition_free(Partition *partition);
 /* Of Ranked: the selections of `coarser`, which lacks only this grouping, each with each of its parts. */
 const GArray *partition_parts(Partition *partition, const Partition *coarser, Grouping grouping);
-/* Of Ranked: each node with each selection that reaches it, whose number is doubled, plus 1 for `own`. */
-const GArray *partition_reach(Query *query, Partition *partition);
-/* Finished; NULL if nothing was added to it. */
-const Series *selection_series(const Selection *selection, uint32_t trial, EventId event, SeriesKind kind);
+/* NULL if nothing was added to it. */
+SeriesEntry *selection_entry(const Selection *selection, uint32_t trial, EventId event, SeriesKind kind);
 bool selection_recorded(const Selection *selection, EventId event);
-/* The nodes that anything was seen at or under, rising: an array of ReachedNode. */
-const GArray *selection_nodes(Query *query, Selection *selection);

@@ -85,6 +85,10 @@ typedef struct {
 
 /* `metrics` may be NULL, or ends at NULL and holds "NAME=FORMULA" to add to the built-in ones. */
 Query *query_new(const Profile *profile, const Scope *scope, const char *const *metrics, GError **error);
+/* The same profile, time and metrics under another focus, in a fraction of the time. The origin outlives it,
+ * and the two are for one thread at a time. NULL if the times differ, or the profile has been coarsened
+ * since. */
+Query *query_refocus(const Query *origin, const Scope *scope);
 void query_free(Query *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_free)
 
@@ -101,6 +105,14 @@ size_t query_default_column(const Query *query);
 /* The row of everything in scope. */
 const Row *query_root(Query *query);
 Rows query_children(Query *query, const Row *row, Grouping grouping);
+
+/* For going through more rows than are worth keeping: all that were made since the mark become void. They lie
+ * under `row`, which may be NULL. */
+typedef struct {
+    uint32_t blocks, siblings, families, measures;
+} QueryMark;
+QueryMark query_mark(const Query *query);
+void query_forget_since(Query *query, QueryMark mark, const Row *row);
 
 /* The function's own row under the root, or NULL if it is not in scope. Needs the lock. */
 const Row *query_function_row(Query *query, FunctionId function);

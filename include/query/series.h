@@ -38,7 +38,10 @@ typedef struct {
     unsigned shift;
 } Series;
 
-void series_deinit(Series *series);
+/* Frees its memory, and leaves it as it started. */
+void series_clear(Series *series);
+/* Room for so many cells, in one that is empty. */
+void series_reserve(Series *series, uint32_t count);
 void series_make_room(Series *series);
 /* Nothing may be added afterwards. Finishing again does nothing. */
 void series_finish(Series *series);

@@ -6,15 +6,14 @@
 #include "query/trials.h"
 
 struct Query {
+    /* The same under any focus, and borrowed if the query has an origin. */
+    const Query *origin;
     const Profile *profile;
-    Scope scope;
     uint32_t table_end[TABLE_COUNT]; /* as they were */
+    uint32_t coarsenings;            /* likewise */
     FrameTree tree;
-    uint32_t *node_in_scope; /* by stack: its node, or 0 */
-    bool *context_in_scope;
-    Estimate *estimate;   /* NULL without replay */
-    bool *covered;        /* by observation, from estimate_covers(), which is slow */
-    uint32_t coarsenings; /* of the profile, when that was so */
+    Estimate *estimate; /* NULL without replay */
+    bool *covered;      /* by observation, from estimate_covers(), which is slow */
     EventId time_event;
 
     EventFacts *events;
@@ -31,15 +30,20 @@ struct Query {
     uint32_t *representatives[GROUPING_COUNT];
     ThreadId *latest_thread[2]; /* by the representative of a process, and of a thread */
     uint64_t *path_hashes;      /* by node, of the names of the functions from the root to it */
+    uint32_t *marks;            /* by node or id; all 0 between uses */
+    double *window_counts;      /* by window; all 0 between uses */
+
+    /* Its own. */
+    Scope scope;
+    uint32_t *node_in_scope; /* by stack: its node, or 0 */
+    bool *context_in_scope;
     GPtrArray *partitions, *siblings;
     Row root;
-    RowSet families;       /* of Family */
-    RowSet *measures;      /* of KeptMeasure */
-    GPtrArray *memory;     /* freed with the query */
-    GStringChunk *names;   /* made for rows and columns */
-    GHashTable *texts;     /* source files, split into lines */
-    uint32_t *marks;       /* by node or id; all 0 between uses */
-    double *window_counts; /* by window; all 0 between uses */
+    RowSet families;  /* of Family */
+    RowSet *measures; /* of KeptMeasure */
+    GPtrArray *memory, *row_memory;
+    GStringChunk *names; /* made for rows and columns */
+    GHashTable *texts;   /* source files, split into lines */
     struct Timeline *timeline;
 };
 
@@ -52,6 +56,8 @@ static inline const QueryColumn *column_at(const Query *query, size_t column)
 void query_merge_namesakes(Query *query);
 /* Zeroed memory that lasts as long as the query. */
 void *query_allocate(Query *query, size_t count, size_t size);
+/* The same, but for query_forget_since(). */
+void *query_allocate_for_rows(Query *query, size_t count, size_t size);
 G_GNUC_PRINTF(2, 3) const char *query_print(Query *query, const char *format, ...);
 
 /* Where the profile's observations end, as far as this query is concerned. */

@@ -1,4 +1,4 @@
-/* A whole profile in brief: how it was recorded, its totals, and where to look first. */
+/* A whole profile in brief: how it was recorded, and its totals. */
 #pragma once
 
 #include "query/query.h"
@@ -24,7 +24,6 @@ typedef struct {
     size_t line_count;
     SummaryTotal *totals; /* one for each column of the query, in its order */
     size_t total_count;
-    char *advice; /* a sentence on which cache level to look at first; NULL if nothing is known */
 
     /* The same facts for a header line. */
     char *ending; /* "exited with status 0"; NULL while recording */

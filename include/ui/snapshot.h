@@ -41,6 +41,8 @@ typedef struct Snapshot {
     const Column *trend_column;
     struct Snapshot *all_time; /* the same without its range of time, if that was needed */
     bool all_time_asked;
+    Scope scopes[SIDE_COUNT];
+    struct Snapshot *origin; /* what it borrows from, if it was refocused; freed with it */
 } Snapshot;
 
 typedef struct {
@@ -51,6 +53,9 @@ typedef struct {
 } SnapshotRequest;
 
 Snapshot *snapshot_new(const SnapshotRequest *request, GError **error);
+/* The same moment under another focus, which is much quicker than a new one. It is the origin itself if that
+ * has these scopes, and NULL if that cannot serve. */
+Snapshot *snapshot_refocus(Snapshot *origin, const Scope scopes[SIDE_COUNT]);
 void snapshot_free(Snapshot *snapshot);
 
 /* Unless it has that already. `request` is the one that it was made for, and run B ends at `to_ms` unless

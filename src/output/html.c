@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "output/format.h"
+#include "query/advice.h"
 #include "query/annotate.h"
 #include "query/summary.h"
 
@@ -247,7 +248,8 @@ static void add_run(const Page *page, json_object *run, Side side, const Summary
 {
     Query *query = comparison_query(page->comparison, side);
     json_object_object_add(run, "duration", new_number((double)summary->duration_ns));
-    json_object_object_add(run, "advice", new_text(summary->advice));
+    g_autofree char *advice = advice_on_levels(query);
+    json_object_object_add(run, "advice", new_text(advice));
     json_object *all = add_array(run, "series");
     for (size_t i = 0; i < page->export->column_count && summary->duration_ns > 0; i++) {
         const Column *column = comparison_side_column(page->comparison, side, page->export->columns[i]);

@@ -10,21 +10,42 @@ typedef struct {
     const Export *export;
     bool by_line;
     uint32_t *stack_nodes; /* by StackId */
+    RowSet siblings;       /* of Sibling */
 } Builder;
 
-static uint32_t add_node(NameTree *tree, NameNode node)
+typedef struct {
+    NameNode node;
+    uint32_t id;
+} Sibling;
+
+/* The id of the sibling like this one, which is `id` if there was none. */
+static uint32_t find_sibling(Builder *builder, NameNode node, uint32_t id)
 {
-    const uint32_t end = tree->nodes.count;
-    node.next_sibling = name_tree_node(tree, node.parent)->first_child;
-    const uint32_t id = row_set_add(&tree->nodes, &node);
+    return ((const Sibling *)row_set_at(&builder->siblings,
+                                        row_set_add(&builder->siblings, &(Sibling){node, id})))
+        ->id;
+}
+
+/* Most nodes are only children, which need no place in a hash table. */
+static uint32_t add_node(Builder *builder, NameNode node)
+{
+    NameTree *tree = builder->tree;
+    const uint32_t end = tree->nodes.count, newest = name_tree_node(tree, node.parent)->first_child;
+    if (newest && memcmp(name_tree_node(tree, newest), &node, offsetof(NameNode, first_child)) == 0)
+        return newest;
+    if (newest && !name_tree_node(tree, newest)->next_sibling)
+        find_sibling(builder, *name_tree_node(tree, newest), newest);
+    const uint32_t id = newest ? find_sibling(builder, node, end) : end;
     if (id == end) {
+        node.next_sibling = newest;
+        row_set_add(&tree->nodes, &node);
         ((NameNode *)row_set_at(&tree->nodes, node.parent))->first_child = id;
         memset(row_set_extend(&tree->self, 1), 0, tree->self.row_size);
     }
     return id;
 }
 
-static uint32_t add_frame(const Builder *builder, uint32_t parent, FrameId id)
+static uint32_t add_frame(Builder *builder, uint32_t parent, FrameId id)
 {
     const Frame *frame = profile_frame(builder->export->profile, id);
     NameNode node = {.parent = frame->inlined_into ? add_frame(builder, parent, frame->inlined_into) : parent,
@@ -33,10 +54,10 @@ static uint32_t add_frame(const Builder *builder, uint32_t parent, FrameId id)
         node.file = frame->file;
         node.line = frame->line;
     }
-    return add_node(builder->tree, node);
+    return add_node(builder, node);
 }
 
-static uint32_t add_stack(const Builder *builder, StackId id)
+static uint32_t add_stack(Builder *builder, StackId id)
 {
     const Profile *profile = builder->export->profile;
     const Stack *stack = profile_stack(profile, id);
@@ -48,7 +69,7 @@ static uint32_t add_stack(const Builder *builder, StackId id)
 
 static void add_values(void *data, StackId stack, const double *values)
 {
-    const Builder *builder = data;
+    Builder *builder = data;
     const uint32_t node = add_stack(builder, stack);
     double *self = row_set_at(&builder->tree->self, node);
     for (size_t i = 0; i < builder->export->column_count; i++)
@@ -57,11 +78,14 @@ static void add_values(void *data, StackId stack, const double *values)
 
 void name_tree_init(NameTree *tree, const Export *export, bool by_line)
 {
-    row_set_init(&tree->nodes, sizeof(NameNode), offsetof(NameNode, first_child));
+    row_set_init(&tree->nodes, sizeof(NameNode), 0);
     row_set_init(&tree->self, export->column_count * sizeof(double), 0);
     g_autofree uint32_t *stack_nodes = g_new0(uint32_t, profile_end(export->profile, TABLE_STACKS));
+    Builder builder = {tree, export, by_line, stack_nodes, {0}};
+    row_set_init(&builder.siblings, sizeof(Sibling), offsetof(NameNode, first_child));
     query_visit_stacks(comparison_query(export->comparison, SIDE_B), export->columns, export->column_count,
-                       add_values, &(Builder){tree, export, by_line, stack_nodes});
+                       add_values, &builder);
+    row_set_deinit(&builder.siblings);
 }
 
 void name_tree_deinit(NameTree *tree)

@@ -163,10 +163,36 @@ static void add_figure_headings(const Report *report, GPtrArray *headings)
     }
 }
 
+typedef struct {
+    const Report *report;
+    const GArray *keys;
+    bool with_status;
+    Sheet *sheet;
+} Writer;
+
+static void write_row(void *data, const Pair *const *path, size_t depth)
+{
+    const Writer *writer = data;
+    const Report *report = writer->report;
+    const Pair *pair = path[depth];
+    if (depth + 1 < report->nesting.depth + report->request->stacks)
+        return;
+    for (guint i = 0; i < writer->keys->len; i++) {
+        const KeyColumn key = g_array_index(writer->keys, KeyColumn, i);
+        write_key(report, writer->sheet, path[key.depth], key.field);
+    }
+    for (size_t i = 0; i < report->columns->len; i++)
+        (comparison_is_diff(report->comparison) ? report_write_change : write_figures)(
+            report, writer->sheet, pair, report_column(report, i));
+    if (writer->with_status)
+        sheet_text(writer->sheet,
+                   format_presence(pair->rows[SIDE_A] && pair->rows[SIDE_B] ? SIDE_COUNT : pair_side(pair)));
+}
+
 void report_write_sheet(const Report *report)
 {
-    const bool diff = comparison_is_diff(report->comparison);
-    const bool with_status = diff && (!report->request->columns || report->style->format == REPORT_JSON);
+    const bool with_status = comparison_is_diff(report->comparison) &&
+                             (!report->request->columns || report->style->format == REPORT_JSON);
     g_autoptr(GPtrArray) headings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) keys = choose_keys(report, headings);
     add_figure_headings(report, headings);
@@ -174,24 +200,13 @@ void report_write_sheet(const Report *report)
         g_ptr_array_add(headings, g_strdup("status"));
     g_ptr_array_add(headings, NULL);
 
+    /* The longest wait is for the outermost rows. */
+    comparison_children(report->comparison, comparison_root(report->comparison), report->nesting.levels[0]);
+    report_say_ready(report);
     report_open_json(report, "rows");
-    Sheet *sheet = sheet_new(report->style, (const char *const *)headings->pdata);
-    const Pair *path[NESTING_LIMIT + 1];
-    for (guint position = 0; position < report->rows->len && !ferror(report->style->stream); position++) {
-        const ReportRow *row = &g_array_index(report->rows, ReportRow, position);
-        path[row->depth] = row->pair;
-        if (!row->leaf)
-            continue;
-        for (guint i = 0; i < keys->len; i++)
-            write_key(report, sheet, path[g_array_index(keys, KeyColumn, i).depth],
-                      g_array_index(keys, KeyColumn, i).field);
-        for (size_t i = 0; i < report->columns->len; i++)
-            (diff ? report_write_change : write_figures)(report, sheet, row->pair, report_column(report, i));
-        if (with_status)
-            sheet_text(sheet, format_presence(row->pair->rows[SIDE_A] && row->pair->rows[SIDE_B]
-                                                  ? SIDE_COUNT
-                                                  : pair_side(row->pair)));
-    }
-    sheet_close(sheet);
+    Writer writer = {report, keys, with_status,
+                     sheet_new(report->style, (const char *const *)headings->pdata)};
+    report_visit_rows(report, write_row, &writer);
+    sheet_close(writer.sheet);
     report_close_json(report);
 }

@@ -2,6 +2,7 @@
 #include "output/format.h"
 #include "output/report_parts.h"
 #include "output/text_table.h"
+#include "query/advice.h"
 #include "query/summary.h"
 
 enum {
@@ -106,8 +107,9 @@ static void write_json_run(const Report *report, Side side, const char *key)
     fprintf(stream, "\"%s\": {", key);
     for (size_t i = 0; i < summary->line_count; i++)
         write_json_member(stream, summary->lines[i].label, summary->lines[i].text, i == 0);
-    if (summary->advice)
-        write_json_member(stream, "advice", summary->advice, summary->line_count == 0);
+    g_autofree char *advice = advice_on_levels(comparison_query(report->comparison, side));
+    if (advice)
+        write_json_member(stream, "advice", advice, summary->line_count == 0);
     fputs("},\n", stream);
 }
 
@@ -242,9 +244,10 @@ static void write_totals_text(const Report *report, const Summary *b)
     }
     text_table_print(table);
     report_write_legend(report);
-    if (b->advice) {
+    g_autofree char *advice = advice_on_levels(comparison_query(report->comparison, SIDE_B));
+    if (advice) {
         fputc('\n', report->style->stream);
-        text_print_wrapped(report->style, a ? "B:" : "", a ? SHORT_LABEL_WIDTH : 0, b->advice);
+        text_print_wrapped(report->style, a ? "B:" : "", a ? SHORT_LABEL_WIDTH : 0, advice);
     }
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     TextTable *table;
     double whole; /* of the column that is sorted by */
     bool flagged; /* whether any row is */
+    size_t row_count;
 } Writer;
 
 static bool is_sorted_by(const Report *report, size_t position)
@@ -141,21 +142,21 @@ static void add_figure_cells(Writer *writer, const Pair *pair, size_t position)
     }
 }
 
-static void add_row(Writer *writer, const ReportRow *row)
+static void add_row(Writer *writer, const Pair *pair, size_t depth)
 {
     const Report *report = writer->report;
-    const bool whole = row->pair == comparison_root(report->comparison);
+    const bool whole = pair == comparison_root(report->comparison);
     g_autofree char *name =
-        g_strdup_printf("%*s%s", 2 * (int)row->depth, "", whole ? "[whole run]" : row->pair->key->name);
-    g_autofree char *place = describe_place(report, row->pair);
+        g_strdup_printf("%*s%s", 2 * (int)depth, "", whole ? "[whole run]" : pair->key->name);
+    g_autofree char *place = describe_place(report, pair);
     text_table_cell(writer->table, name);
     text_table_cell(writer->table, place);
-    text_table_cell(writer->table, row->pair->key->module);
+    text_table_cell(writer->table, pair->key->module);
     for (size_t i = 0; i < report->columns->len; i++) {
         if (comparison_is_diff(report->comparison))
-            add_change_cells(writer, row->pair, report_column(report, i));
+            add_change_cells(writer, pair, report_column(report, i));
         else
-            add_figure_cells(writer, row->pair, i);
+            add_figure_cells(writer, pair, i);
     }
 }
 
@@ -163,19 +164,19 @@ enum {
     CALLER_WIDTH = 40
 };
 
-static void add_stack(const Writer *writer, const ReportRow *row, const Pair *above)
+static void add_stack(const Writer *writer, const Pair *pair, size_t depth, const Pair *above)
 {
     const Report *report = writer->report;
     const Column *column = comparison_column(report->comparison, report->order.column);
-    const Change change = comparison_change(report->comparison, row->pair, report->order.column, false);
+    const Change change = comparison_change(report->comparison, pair, report->order.column, false);
     g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "%*s", 2 * (int)row->depth, "");
+    g_string_printf(line, "%*s", 2 * (int)depth, "");
     if (comparison_is_diff(report->comparison))
         g_string_append_printf(line, "%6s to", format_marked(column, change.a.value).text);
     g_string_append_printf(line, " %6s ", format_marked(column, change.b.value).text);
 
-    const Side side = pair_side(row->pair);
-    g_autoptr(GPtrArray) names = row_stack(comparison_query(report->comparison, side), row->pair->rows[side]);
+    const Side side = pair_side(pair);
+    g_autoptr(GPtrArray) names = row_stack(comparison_query(report->comparison, side), pair->rows[side]);
     g_auto(GStrv) shortened = shorten_row_names((const char *const *)names->pdata, names->len,
                                                 report->style->width ? CALLER_WIDTH : 2 * CALLER_WIDTH);
     const bool named_above = strcmp(names->pdata[0], above->key->name) == 0;
@@ -186,37 +187,40 @@ static void add_stack(const Writer *writer, const ReportRow *row, const Pair *ab
     text_table_remark(writer->table, line->str);
 }
 
+static void visit_row(void *data, const Pair *const *path, size_t depth)
+{
+    Writer *writer = data;
+    writer->row_count++;
+    if (depth == writer->report->nesting.depth)
+        add_stack(writer, path[depth], depth, path[depth - 1]);
+    else
+        add_row(writer, path[depth], depth);
+}
+
 void report_write_text(const Report *report)
 {
     g_autoptr(TextTable) table = text_table_new(report->style);
-    const Pair *above = comparison_root(report->comparison);
-    Writer writer = {report, table,
-                     comparison_value(report->comparison, above, SIDE_B, report->order.column, true), false};
+    const Pair *root = comparison_root(report->comparison);
+    Writer writer = {.report = report,
+                     .table = table,
+                     .whole = comparison_value(report->comparison, root, SIDE_B, report->order.column, true)};
     add_key_columns(&writer);
     for (size_t i = 0; i < report->columns->len; i++)
         add_figure_columns(&writer, i);
-    for (guint i = 0; i < report->rows->len; i++) {
-        const ReportRow *row = &g_array_index(report->rows, ReportRow, i);
-        if (row->depth == report->nesting.depth) {
-            add_stack(&writer, row, above);
-        } else {
-            add_row(&writer, row);
-            above = row->pair;
-        }
-    }
+    const size_t left_out = report_visit_rows(report, visit_row, &writer);
+    add_row(&writer, root, 0);
 
-    add_row(&writer, &(ReportRow){.pair = comparison_root(report->comparison)});
-
+    report_say_ready(report);
     report_write_heading(report);
-    if (report->rows->len == 0) {
+    if (writer.row_count == 0) {
         text_print_wrapped(report->style, "", 0,
                            report->request->filter ? "No row matches the filter."
                                                    : "No sample of these columns was recorded.");
         return;
     }
     text_table_print(table);
-    if (report->left_out > 0)
-        text_print_formatted(report->style, "", 0, "%zu more; --top N shows N rows.", report->left_out);
+    if (left_out > 0)
+        text_print_formatted(report->style, "", 0, "%zu more; --top N shows N rows.", left_out);
     report_write_legend(report);
     if (writer.flagged)
         text_print_wrapped(report->style, "!", 2, "over its threshold, and worth a look");

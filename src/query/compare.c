@@ -272,6 +272,24 @@ Pairs comparison_children(Comparison *comparison, const Pair *pair, Grouping gro
     return family.children;
 }
 
+ComparisonMark comparison_mark(const Comparison *comparison)
+{
+    ComparisonMark mark = {.blocks = comparison->memory->len, .families = comparison->families.count};
+    for (Side side = SIDE_A; side < SIDE_COUNT; side++)
+        if (comparison->queries[side])
+            mark.sides[side] = query_mark(comparison->queries[side]);
+    return mark;
+}
+
+void comparison_forget_since(Comparison *comparison, const ComparisonMark *mark, const Pair *pair)
+{
+    g_ptr_array_set_size(comparison->memory, (gint)mark->blocks);
+    row_set_truncate(&comparison->families, mark->families);
+    for (Side side = SIDE_A; side < SIDE_COUNT; side++)
+        if (comparison->queries[side])
+            query_forget_since(comparison->queries[side], mark->sides[side], pair->rows[side]);
+}
+
 static Measure scaled(const Comparison *comparison, Side side, size_t number, Measure measure)
 {
     const double seconds = comparison->seconds[side];

@@ -12,7 +12,7 @@
 /* A thread or task may run only functions that windows know, and yet never have been in one. */
 static bool was_never_met(const Row *row, uint32_t trial)
 {
-    return row && row->selection && !selection_series(row->selection, trial, 0, SERIES_REACHED);
+    return row && row->selection && !selection_entry(row->selection, trial, 0, SERIES_REACHED);
 }
 
 static Figure replayed_figure(const Query *query, const Subject *subject, uint32_t trial, EventId event,

@@ -1,44 +1,14 @@
 #include "query/partition.h"
 
+#include "query/gather.h"
 #include "query/keys.h"
 #include "query/ranking.h"
 #include "query/state.h"
-
-#define VARIANCE_LIMIT 1e30 /* sums of these still fit a float */
 
 typedef struct {
     uint32_t selection;
     EventId event;
 } Recorded;
-
-/* Where the records of one context and event go. */
-typedef struct {
-    ContextId context;
-    EventId event;
-    uint32_t kind;
-    uint32_t entry;
-    double scale;
-} Route;
-
-enum {
-    ROUTE_COUNT = 1024,
-    LOOK_AHEAD = 32,
-    SPARSE_FACTOR = 64, /* nodes for each cell */
-};
-
-/* A cell on its way, while its place is fetched from memory. */
-typedef struct {
-    Cell cell;
-    uint32_t entry;
-} Waiting;
-
-typedef struct {
-    Query *query;
-    Waiting waiting[LOOK_AHEAD];
-    size_t added;
-    Partition *partition;
-    Route routes[ROUTE_COUNT]; /* the latest, by a hash */
-} Sorter;
 
 static void select_contexts(Query *query, Partition *partition)
 {
@@ -92,97 +62,6 @@ bool selection_recorded(const Selection *selection, EventId event)
            row_set_find(&selection->partition->recorded, &(Recorded){selection->number, event});
 }
 
-static Route find_route(const Sorter *sorter, ContextId context, EventId event, SeriesKind kind)
-{
-    const Query *query = sorter->query;
-    Partition *partition = sorter->partition;
-    const RunId run = profile_context_run(query->profile, context);
-    Selection *selection = &partition->selections[partition->selection_of_context[context]];
-    const SeriesEntry entry = {
-        .selection = selection->number,
-        .trial = query->trial_of_run[run],
-        .event = event,
-        .kind = kind,
-        .next = selection->first_series,
-        .series = {.node_count = query->tree.count,
-                   .dense_from = query->tree.count / (partition->groupings ? 1 : 16),
-                   .estimate = kind == SERIES_REPLAYED ? query->estimate : NULL,
-                   .grains = query->events[event].grains},
-    };
-    const uint32_t known = partition->series.count, position = row_set_add(&partition->series, &entry);
-    if (position == known)
-        selection->first_series = position;
-    const Scaling *scaling = trials_scaling(query, run, event);
-    return (Route){context, event, kind, position, scaling && !isnan(scaling->scale) ? scaling->scale : 1};
-}
-
-static inline const Route *route_to(Sorter *sorter, ContextId context, EventId event, SeriesKind kind)
-{
-    Route *route = &sorter->routes[(context * 37 + event * 4 + kind) % ROUTE_COUNT];
-    if (route->context != context || route->event != event || route->kind != kind)
-        *route = find_route(sorter, context, event, kind);
-    return route;
-}
-
-static inline Series *series_at(const Sorter *sorter, uint32_t entry)
-{
-    return &((SeriesEntry *)sorter->partition->series.rows)[entry].series;
-}
-
-/* Adds the oldest waiting cell to its series, and puts this one in its place. Entry 0 stands for none. */
-static inline void add_cell(Sorter *sorter, uint32_t entry, Cell cell)
-{
-    Waiting *waiting = &sorter->waiting[sorter->added++ % LOOK_AHEAD];
-    if (waiting->entry)
-        series_add(series_at(sorter, waiting->entry), waiting->cell);
-    *waiting = (Waiting){cell, entry};
-    const Sum *dense = series_at(sorter, entry)->dense;
-    if (dense)
-        __builtin_prefetch(&dense[cell.node], 1);
-}
-
-static void sort_observations(Sorter *sorter)
-{
-    const Query *query = sorter->query;
-    const Observation *end = profile_observation(query->profile, query_observation_end(query));
-    for (const Observation *seen = profile_observation(query->profile, 1); seen < end; seen++) {
-        if (end - seen > LOOK_AHEAD && seen[LOOK_AHEAD].stack < query->tree.stack_count)
-            __builtin_prefetch(&query->node_in_scope[seen[LOOK_AHEAD].stack]);
-        const uint32_t node = query_node_of(query, seen->stack, seen->context);
-        if (!node || seen->value == 0 || !query_covers_time(query, seen->time_ms))
-            continue;
-        const Route *route = route_to(sorter, seen->context, seen->event, SERIES_OBSERVED);
-        const double value = (double)seen->value * route->scale;
-        const double variance = seen->samples ? MIN(value * value / seen->samples, VARIANCE_LIMIT) : 0;
-        add_cell(sorter, route->entry, (Cell){value, node, {(float)variance}});
-        if (query->estimate && seen->event == query->time_event) {
-            const bool covered = query_is_covered(query, seen);
-            add_cell(sorter, route_to(sorter, seen->context, 0, SERIES_COVERAGE)->entry,
-                     (Cell){covered ? value : -value, node, {0}});
-        }
-    }
-}
-
-static void sort_window(Sorter *sorter, uint32_t position)
-{
-    const Query *query = sorter->query;
-    const WeightedWindow *window = &query->estimate->windows[position];
-    uint64_t last_reached = 0;
-    for (uint32_t id = window->first_count; id < window->end_count; id++) {
-        const WindowCount *count = profile_window_count(query->profile, id);
-        const uint32_t node = query_node_of(query, count->stack, count->context);
-        if (!node || count->value == 0 || !query->events[count->event].modelled)
-            continue;
-        add_cell(sorter, route_to(sorter, count->context, count->event, SERIES_REPLAYED)->entry,
-                 (Cell){(double)count->value, node, {.window = position}});
-        const uint64_t reached = (uint64_t)count->context << 32 | node;
-        if (reached != last_reached)
-            add_cell(sorter, route_to(sorter, count->context, 0, SERIES_REACHED)->entry,
-                     (Cell){1, node, {0}});
-        last_reached = reached;
-    }
-}
-
 Partition *partition_for(Query *query, unsigned groupings)
 {
     for (guint i = 0; i < query->partitions->len; i++) {
@@ -205,19 +84,14 @@ Partition *partition_for(Query *query, unsigned groupings)
         return partition;
     }
     partition->summed = partition;
-    Sorter sorter = {.query = query, .partition = partition};
-    sort_observations(&sorter);
-    for (uint32_t position = 0; query->estimate && position < query->estimate->window_count; position++)
-        sort_window(&sorter, position);
-    for (size_t i = 0; i < LOOK_AHEAD; i++)
-        add_cell(&sorter, 0, (Cell){0});
+    gather_partition(query, partition);
     return partition;
 }
 
 void partition_free(Partition *partition)
 {
     for (uint32_t position = 1; position < partition->series.count; position++)
-        series_deinit(&((SeriesEntry *)row_set_at(&partition->series, position))->series);
+        series_clear(&((SeriesEntry *)row_set_at(&partition->series, position))->series);
     for (uint32_t number = 0; number < partition->selection_count; number++)
         g_clear_pointer(&partition->selections[number].nodes, g_array_unref);
     for (size_t grouping = 0; grouping < GROUPING_COUNT; grouping++)
@@ -225,113 +99,17 @@ void partition_free(Partition *partition)
     g_clear_pointer(&partition->reach, g_array_unref);
     row_set_deinit(&partition->series);
     row_set_deinit(&partition->recorded);
+    g_free(partition->observations);
     g_free(partition->selections);
     g_free(partition->selection_of_context);
     g_free(partition);
 }
 
-const Series *selection_series(const Selection *selection, uint32_t trial, EventId event, SeriesKind kind)
+SeriesEntry *selection_entry(const Selection *selection, uint32_t trial, EventId event, SeriesKind kind)
 {
     const uint32_t key[] = {selection->number, trial, event, kind};
     const uint32_t position = row_set_find(&selection->partition->summed->series, key);
-    if (!position)
-        return NULL;
-    SeriesEntry *entry = row_set_at(&selection->partition->summed->series, position);
-    series_finish(&entry->series);
-    return &entry->series;
-}
-
-static bool says_where(const SeriesEntry *entry)
-{
-    return entry->kind == SERIES_OBSERVED || entry->kind == SERIES_REACHED;
-}
-
-enum {
-    MARK_OWN = 1,
-    MARK_CALLER = 2,
-};
-
-static ReachedNode reached_node(uint32_t node, uint32_t mark)
-{
-    return (ReachedNode){node & NODE_MASK, mark & MARK_OWN};
-}
-
-/* Callees come after their callers, so one pass backwards marks those. */
-static void sweep_for_nodes(const Query *query, const GPtrArray *series, GArray *nodes)
-{
-    g_autofree uint8_t *marks = g_new0(uint8_t, query->tree.count);
-    for (guint i = 0; i < series->len; i++)
-        series_mark_nodes(series->pdata[i], marks);
-    guint count = 0;
-    for (uint32_t node = query->tree.count - 1; node > NODE_ROOT; node--) {
-        marks[query->tree.nodes[node].parent] |= marks[node] ? MARK_CALLER : 0;
-        count += marks[node] != 0;
-    }
-    ReachedNode *next = (ReachedNode *)g_array_set_size(nodes, count)->data;
-    for (uint32_t node = NODE_ROOT + 1; node < query->tree.count; node++)
-        if (marks[node])
-            *next++ = reached_node(node, marks[node]);
-}
-
-/* For a selection of few cells, whose time must not grow with the tree. */
-static void climb_for_nodes(const Query *query, const GPtrArray *series, GArray *nodes)
-{
-    g_autoptr(GArray) marked = g_array_new(FALSE, FALSE, sizeof(Ranked));
-    for (guint i = 0; i < series->len; i++) {
-        const Series *sparse = series->pdata[i];
-        for (uint32_t cell = 0; cell < sparse->count; cell++) {
-            for (uint32_t node = sparse->cells[cell].node; node != NODE_ROOT && !query->marks[node];
-                 node = query->tree.nodes[node].parent) {
-                query->marks[node] = MARK_CALLER;
-                g_array_append_vals(marked, &(Ranked){.key = node}, 1);
-            }
-            query->marks[sparse->cells[cell].node] = MARK_OWN;
-        }
-    }
-    ranked_sort((Ranked *)marked->data, marked->len);
-    g_array_set_size(nodes, marked->len);
-    for (guint i = 0; i < marked->len; i++) {
-        const uint32_t node = (uint32_t)g_array_index(marked, Ranked, i).key;
-        g_array_index(nodes, ReachedNode, i) = reached_node(node, query->marks[node]);
-        query->marks[node] = 0;
-    }
-}
-
-const GArray *selection_nodes(Query *query, Selection *selection)
-{
-    if (selection->nodes)
-        return selection->nodes;
-    g_autoptr(GPtrArray) series = g_ptr_array_new();
-    uint64_t cells = 0;
-    for (uint32_t position = selection->first_series; position;) {
-        SeriesEntry *entry = row_set_at(&selection->partition->summed->series, position);
-        position = entry->next;
-        if (says_where(entry)) {
-            g_ptr_array_add(series, &entry->series);
-            cells += entry->series.cells ? entry->series.count : query->tree.count;
-        }
-    }
-    selection->nodes = g_array_new(FALSE, FALSE, sizeof(ReachedNode));
-    (cells > query->tree.count / SPARSE_FACTOR ? sweep_for_nodes : climb_for_nodes)(query, series,
-                                                                                    selection->nodes);
-    return selection->nodes;
-}
-
-const GArray *partition_reach(Query *query, Partition *partition)
-{
-    if (partition->reach)
-        return partition->reach;
-    partition->reach = g_array_new(FALSE, FALSE, sizeof(Ranked));
-    for (uint32_t number = 0; number < partition->selection_count; number++) {
-        const GArray *nodes = selection_nodes(query, &partition->selections[number]);
-        for (guint i = 0; i < nodes->len; i++) {
-            const ReachedNode reached = g_array_index(nodes, ReachedNode, i);
-            g_array_append_vals(partition->reach, &(Ranked){reached.node, (uint64_t)number * 2 + reached.own},
-                                1);
-        }
-    }
-    ranked_sort((Ranked *)partition->reach->data, partition->reach->len);
-    return partition->reach;
+    return position ? row_set_at(&selection->partition->summed->series, position) : NULL;
 }
 
 const GArray *partition_parts(Partition *partition, const Partition *coarser, Grouping grouping)

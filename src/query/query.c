@@ -1,14 +1,24 @@
 #include "base/clock.h"
 #include "base/memory.h"
-#include "query/keys.h"
+#include "query/focus.h"
 #include "query/measure.h"
 #include "query/state.h"
 
-void *query_allocate(Query *query, size_t count, size_t size)
+static void *allocate_in(GPtrArray *blocks, size_t count, size_t size)
 {
     void *memory = memory_with_huge_pages(g_malloc0_n(MAX(count, 1), size));
-    g_ptr_array_add(query->memory, memory);
+    g_ptr_array_add(blocks, memory);
     return memory;
+}
+
+void *query_allocate(Query *query, size_t count, size_t size)
+{
+    return allocate_in(query->memory, count, size);
+}
+
+void *query_allocate_for_rows(Query *query, size_t count, size_t size)
+{
+    return allocate_in(query->row_memory, count, size);
 }
 
 const char *query_print(Query *query, const char *format, ...)
@@ -20,61 +30,9 @@ const char *query_print(Query *query, const char *format, ...)
     return g_string_chunk_insert(query->names, text);
 }
 
-static bool in_task(const Profile *profile, TaskId task, TaskId outer)
-{
-    while (task > outer)
-        task = profile_task(profile, task)->outer;
-    return task == outer;
-}
-
-static bool shares_row(Query *query, Grouping grouping, uint32_t id, uint32_t wanted)
-{
-    if (wanted == 0)
-        return true;
-    const uint32_t *representative = keys_representatives(query, grouping);
-    return representative[id] == representative[wanted];
-}
-
-static void select_contexts(Query *query)
-{
-    const Scope *scope = &query->scope;
-    query->context_in_scope = query_allocate(query, query->table_end[TABLE_CONTEXTS], sizeof(bool));
-    for (ContextId id = 1; id < query->table_end[TABLE_CONTEXTS]; id++) {
-        const Context *context = profile_context(query->profile, id);
-        query->context_in_scope[id] = shares_row(query, BY_THREAD, context->thread, scope->thread) &&
-                                      shares_row(query, BY_PROCESS, context->thread, scope->process_of) &&
-                                      shares_row(query, BY_OBJECT, context->object, scope->object) &&
-                                      (!scope->task || in_task(query->profile, context->task, scope->task));
-    }
-}
-
-static void select_stacks(Query *query)
-{
-    const Profile *profile = query->profile;
-    const FrameTree *tree = &query->tree;
-    query->node_in_scope = tree->node_of_stack;
-    if (!query->scope.under && !query->scope.module)
-        return;
-
-    g_autofree bool *under = g_new0(bool, tree->count);
-    for (uint32_t node = NODE_NO_STACK; node < tree->count; node++) {
-        const FunctionId function = profile_frame(profile, tree->nodes[node].frame)->function;
-        under[node] =
-            under[tree->nodes[node].parent] || shares_row(query, BY_FUNCTION, function, query->scope.under);
-    }
-    query->node_in_scope = query_allocate(query, tree->stack_count, sizeof(uint32_t));
-    for (StackId stack = 0; stack < tree->stack_count; stack++) {
-        const uint32_t node = tree->node_of_stack[stack];
-        const ModuleId module = profile_location(profile, tree->nodes[node].location)->module;
-        if (under[node] && shares_row(query, BY_MODULE, module, query->scope.module))
-            query->node_in_scope[stack] = node;
-    }
-}
-
 static void select_scope(Query *query)
 {
-    select_contexts(query);
-    select_stacks(query);
+    focus_select(query);
     g_ptr_array_set_size(query->partitions, 0);
     row_set_clear(&query->families);
     row_set_clear(query->measures);
@@ -101,20 +59,29 @@ static uint32_t count_marks(const Query *query)
     return count;
 }
 
-Query *query_new(const Profile *profile, const Scope *scope, const char *const *metrics, GError **error)
+static void init_own_parts(Query *query, const Scope *scope)
 {
-    g_autoptr(Query) query = g_new0(Query, 1);
-    query->profile = profile;
     query->scope = scope ? *scope : (Scope){0};
-    for (TableKind table = 0; table < TABLE_COUNT; table++)
-        query->table_end[table] = profile_end(profile, table);
     query->memory = g_ptr_array_new_with_free_func(g_free);
+    query->row_memory = g_ptr_array_new_with_free_func(g_free);
     query->names = g_string_chunk_new(4096);
     query->partitions = g_ptr_array_new_with_free_func((GDestroyNotify)partition_free);
     query->siblings = g_ptr_array_new_with_free_func((GDestroyNotify)siblings_free);
     query->measures = query_allocate(query, 1, sizeof(RowSet));
     row_set_init(query->measures, sizeof(KeptMeasure), offsetof(KeptMeasure, measure));
     row_set_init(&query->families, sizeof(Family), offsetof(Family, children));
+    query->texts = NULL;
+    query->timeline = NULL;
+}
+
+Query *query_new(const Profile *profile, const Scope *scope, const char *const *metrics, GError **error)
+{
+    g_autoptr(Query) query = g_new0(Query, 1);
+    init_own_parts(query, scope);
+    query->profile = profile;
+    query->coarsenings = profile->coarsenings;
+    for (TableKind table = 0; table < TABLE_COUNT; table++)
+        query->table_end[table] = profile_end(profile, table);
     if (!frame_tree_init(&query->tree, profile, error))
         return NULL;
     query->marks = query_allocate(query, count_marks(query), sizeof(uint32_t));
@@ -127,24 +94,43 @@ Query *query_new(const Profile *profile, const Scope *scope, const char *const *
     return g_steal_pointer(&query);
 }
 
-void query_free(Query *query)
+Query *query_refocus(const Query *origin, const Scope *scope)
 {
-    if (!query)
-        return;
+    if (scope->from_ms != origin->scope.from_ms || scope->to_ms != origin->scope.to_ms ||
+        origin->coarsenings != origin->profile->coarsenings)
+        return NULL;
+    Query *query = g_memdup2(origin, sizeof *origin);
+    query->origin = origin;
+    init_own_parts(query, scope);
+    select_scope(query);
+    return query;
+}
+
+static void free_shared_parts(Query *query)
+{
     for (EventId event = 0; query->events && event < query->table_end[TABLE_EVENTS]; event++)
         g_array_unref(query->events[event].trials);
     g_clear_pointer(&query->columns, g_array_unref);
     g_clear_pointer(&query->column_lookup, g_hash_table_unref);
-    g_clear_pointer(&query->texts, g_hash_table_unref);
     g_clear_pointer(&query->estimate, estimate_free);
-    g_free(query->timeline);
     frame_tree_deinit(&query->tree);
     row_set_deinit(&query->scalings);
+}
+
+void query_free(Query *query)
+{
+    if (!query)
+        return;
+    if (!query->origin)
+        free_shared_parts(query);
+    g_clear_pointer(&query->texts, g_hash_table_unref);
+    g_free(query->timeline);
     row_set_deinit(&query->families);
     row_set_deinit(query->measures);
     g_ptr_array_unref(query->partitions);
     g_ptr_array_unref(query->siblings);
     g_string_chunk_free(query->names);
+    g_ptr_array_unref(query->row_memory);
     g_ptr_array_unref(query->memory);
     g_free(query);
 }

@@ -9,13 +9,10 @@ enum {
 typedef void CellVisitor(void *data, const Series *series, uint32_t first, uint32_t end);
 
 /* Visits the ranges of cells that the row counts. A node under another of the row's is counted already. */
-static inline void visit_cells(const Query *query, const Row *row, bool total, const Series *series,
+static inline void visit_cells(const Query *query, const Row *row, bool total, Series *series,
                                CellVisitor *visit, void *data)
 {
-    if (!row->members) {
-        visit(data, series, 0, series->count);
-        return;
-    }
+    series_finish(series);
     uint32_t counted_end = 0;
     for (const Member *member = row->members; member < row->members + row->member_count; member++) {
         if (total ? member->node < counted_end : !member->own)
@@ -33,13 +30,12 @@ Sum sum_row(const Query *query, const Row *row, bool total, uint32_t trial, Even
         row && row->siblings ? siblings_sweep(row->siblings, (SweepKey){trial, event, kind, total}) : NULL;
     if (sweep && sweep->sums)
         return sweep->sums[row->position];
-    const Series *series =
-        row && row->selection ? selection_series(row->selection, trial, event, kind) : NULL;
+    SeriesEntry *entry = row && row->selection ? selection_entry(row->selection, trial, event, kind) : NULL;
+    Sum sum = entry && !row->members ? entry->total : (Sum){0};
+    if (entry && row->members)
+        visit_cells(query, row, total, &entry->series, series_sum_cells, &sum);
     if (sweep)
-        siblings_ask(row->siblings, sweep, &query->tree, series);
-    Sum sum = {0};
-    if (series)
-        visit_cells(query, row, total, series, series_sum_cells, &sum);
+        siblings_ask(row->siblings, sweep, &query->tree, entry ? &entry->series : NULL);
     for (const Row *inner = row && total ? row->first_inner : NULL; inner; inner = inner->next_inner)
         sum_add(&sum, sum_row(query, inner, true, trial, event, kind));
     return sum;
@@ -64,10 +60,12 @@ static void add_to_windows(void *data, const Series *series, uint32_t first, uin
 static void sum_windows(const Query *query, const Row *row, bool total, uint32_t trial, EventId event,
                         WindowSums *sums)
 {
-    const Series *series =
-        row->selection ? selection_series(row->selection, trial, event, SERIES_REPLAYED) : NULL;
-    if (series)
-        visit_cells(query, row, total, series, add_to_windows, sums);
+    SeriesEntry *entry =
+        row->selection ? selection_entry(row->selection, trial, event, SERIES_REPLAYED) : NULL;
+    if (entry && row->members)
+        visit_cells(query, row, total, &entry->series, add_to_windows, sums);
+    else if (entry)
+        add_to_windows(sums, &entry->series, 0, entry->series.count);
     for (const Row *inner = total ? row->first_inner : NULL; inner; inner = inner->next_inner)
         sum_windows(query, inner, true, trial, event, sums);
 }

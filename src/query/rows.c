@@ -4,15 +4,17 @@
 #include "base/sorted.h"
 #include "query/keys.h"
 #include "query/ranking.h"
+#include "query/reach.h"
 #include "query/state.h"
 
 enum {
     MANY_ROWS = 1000
 };
+#define LOOK_AHEAD ((size_t)12)
 
 static Rows list_rows(Query *query, const Row *rows, size_t count)
 {
-    const Row **list = query_allocate(query, count, sizeof(const Row *));
+    const Row **list = query_allocate_for_rows(query, count, sizeof(const Row *));
     for (size_t i = 0; i < count; i++)
         list[i] = &rows[i];
     return (Rows){list, count};
@@ -28,8 +30,8 @@ static Row *make_rows(Query *query, const Candidate *candidates, size_t count, s
             g_array_append_vals(ids, &(Ranked){.key = candidates[i].id}, 1);
     ranked_sort((Ranked *)ids->data, ids->len);
 
-    Row *rows = query_allocate(query, ids->len, sizeof(Row));
-    const Member *members = query_allocate(query, count, sizeof(Member));
+    Row *rows = query_allocate_for_rows(query, ids->len, sizeof(Row));
+    const Member *members = query_allocate_for_rows(query, count, sizeof(Member));
     for (uint32_t i = 0; i < ids->len; i++) {
         const uint32_t id = (uint32_t)g_array_index(ids, Ranked, i).key;
         rows[i] = (Row){.members = members, .member_count = query->marks[id], .position = i, .key.id = id};
@@ -63,6 +65,11 @@ static Row *deal_members(Query *query, const Candidate *candidates, size_t count
         g_ptr_array_add(query->siblings, siblings);
 
     for (size_t i = 0; i < count; i++) {
+        if (i + 3 * LOOK_AHEAD < count) {
+            __builtin_prefetch(&query->marks[candidates[i + 3 * LOOK_AHEAD].id]);
+            __builtin_prefetch(&hands[query->marks[candidates[i + 2 * LOOK_AHEAD].id]], 1);
+            __builtin_prefetch(&members[hands[query->marks[candidates[i + LOOK_AHEAD].id]].next_member], 1);
+        }
         const Member member = candidates[i].member;
         const uint32_t position = query->marks[candidates[i].id];
         Hand *hand = &hands[position];
@@ -139,7 +146,7 @@ static void add_outer_loops(const Query *query, GArray *candidates)
 
 static void list_own_nodes(Query *query, const Row *row, GArray *candidates)
 {
-    const GArray *nodes = row->members ? NULL : selection_nodes(query, row->selection);
+    const GArray *nodes = row->members ? NULL : reach_of_selection(query, row->selection);
     memory_with_huge_pages(g_array_set_size(candidates, nodes ? nodes->len : row->member_count)->data);
     for (guint i = 0; i < candidates->len; i++) {
         const ReachedNode at = nodes ? g_array_index(nodes, ReachedNode, i)
@@ -178,7 +185,7 @@ static size_t first_ranked(const GArray *items, uint32_t key)
 
 static void list_callees(Query *query, const Row *row, GArray *candidates)
 {
-    const GArray *nodes = selection_nodes(query, row->selection);
+    const GArray *nodes = reach_of_selection(query, row->selection);
     const uint32_t *end = query->tree.end;
     g_autoptr(GArray) callees = g_array_new(FALSE, FALSE, sizeof(Ranked));
     for (uint32_t i = 0; i < (row->members ? row->member_count : 1); i++) {
@@ -239,7 +246,7 @@ static bool is_part_of(const Selection *part, const Selection *whole)
 /* A row for each part of the selection that reaches any of the row's nodes. */
 static void split_members(Query *query, const Row *row, Partition *partition, GArray *rows)
 {
-    const GArray *reach = partition_reach(query, partition);
+    const GArray *reach = reach_of_partition(query, partition);
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
     for (uint32_t i = 0; i < row->member_count; i++) {
         Member member = row->members[i];
@@ -326,7 +333,7 @@ static Rows children_by_context(Query *query, const Row *row, Grouping grouping)
 
     const size_t count = found->len;
     Row *rows = (Row *)g_array_free(found, FALSE);
-    g_ptr_array_add(query->memory, rows);
+    g_ptr_array_add(query->row_memory, rows);
     if (grouping == BY_TASK)
         link_inner_tasks(query, rows, count);
     return list_rows(query, rows, count);
@@ -344,6 +351,22 @@ Rows query_children(Query *query, const Row *row, Grouping grouping)
         family.children = children_by_code(query, row, grouping);
     row_set_add(&query->families, &family);
     return family.children;
+}
+
+QueryMark query_mark(const Query *query)
+{
+    return (QueryMark){query->row_memory->len, query->siblings->len, query->families.count,
+                       query->measures->count};
+}
+
+void query_forget_since(Query *query, QueryMark mark, const Row *row)
+{
+    g_ptr_array_set_size(query->row_memory, (gint)mark.blocks);
+    g_ptr_array_set_size(query->siblings, (gint)mark.siblings);
+    row_set_truncate(&query->families, mark.families);
+    row_set_truncate(query->measures, mark.measures);
+    if (row && row->selection && !row->members)
+        reach_forget(row->selection);
 }
 
 const Row *query_function_row(Query *query, FunctionId function)
@@ -368,10 +391,10 @@ const Row *rows_join(Query *query, const Row *const *rows, size_t count)
              member++)
             g_array_append_vals(order, &(Ranked){member->node, (uintptr_t)member}, 1);
     ranked_sort((Ranked *)order->data, order->len);
-    Member *members = query_allocate(query, order->len, sizeof(Member));
+    Member *members = query_allocate_for_rows(query, order->len, sizeof(Member));
     for (guint i = 0; i < order->len; i++)
         members[i] = *(const Member *)g_array_index(order, Ranked, i).value;
-    Row *joined = query_allocate(query, 1, sizeof(Row));
+    Row *joined = query_allocate_for_rows(query, 1, sizeof(Row));
     *joined = (Row){
         .key = rows[0]->key, .selection = rows[0]->selection, .members = members, .member_count = order->len};
     return joined;

@@ -3,22 +3,33 @@
 #include "base/memory.h"
 #include "query/ranking.h"
 
-void series_deinit(Series *series)
+void series_clear(Series *series)
 {
     g_free(series->cells);
     g_free(series->dense);
     g_free(series->before);
     g_free(series->index);
+    *series = (Series){.node_count = series->node_count,
+                       .dense_from = series->dense_from,
+                       .estimate = series->estimate,
+                       .grains = series->grains};
+}
+
+void series_reserve(Series *series, uint32_t count)
+{
+    if (series->estimate || count <= series->dense_from) {
+        series->capacity = count;
+        series->cells = memory_with_huge_pages(g_renew(Cell, series->cells, count));
+    } else {
+        series->dense = memory_with_huge_pages(g_new0(Sum, series->node_count + (size_t)1));
+    }
 }
 
 void series_make_room(Series *series)
 {
-    if (series->estimate || series->count < series->dense_from) {
-        series->capacity = series->capacity * 2 + 4;
-        series->cells = g_renew(Cell, series->cells, series->capacity);
+    series_reserve(series, series->capacity * 2 + 4);
+    if (!series->dense)
         return;
-    }
-    series->dense = memory_with_huge_pages(g_new0(Sum, series->node_count + (size_t)1));
     for (uint32_t i = 0; i < series->count; i++) {
         const Cell *cell = &series->cells[i];
         series->dense[cell->node].value += cell->value;
@@ -66,7 +77,7 @@ static void sort_cells(Series *series)
 
 static void build_index(Series *series)
 {
-    while (series->node_count >> series->shift > series->count * UINT64_C(8))
+    while (series->node_count >> series->shift > series->count * UINT64_C(4))
         series->shift++;
     const uint32_t entries = (series->node_count >> series->shift) + 2;
     series->index = g_new0(uint32_t, entries);

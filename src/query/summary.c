@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "profile/facts.h"
-#include "query/advice.h"
 #include "query/measure.h"
 #include "query/state.h"
 
@@ -202,7 +201,6 @@ Summary *summary_new(Query *query)
         summary->totals[i] = (SummaryTotal){column, measure_figure(measure), measure.spread,
                                             column_flags(column, measure_figure(measure))};
     }
-    summary->advice = advice_on_levels(query);
 
     g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -230,7 +228,6 @@ void summary_free(Summary *summary)
     }
     g_free(summary->lines);
     g_free(summary->totals);
-    g_free(summary->advice);
     g_free(summary->ending);
     g_free(summary);
 }

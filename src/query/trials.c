@@ -85,7 +85,6 @@ static void survey_observations(Query *query)
 static void survey_coverage(Query *query)
 {
     const uint32_t end = query_observation_end(query);
-    query->coarsenings = query->profile->coarsenings;
     query->covered = query_allocate(query, end, sizeof(bool));
     for (uint32_t id = 1; id < end; id++) {
         const Observation *seen = profile_observation(query->profile, id);

@@ -188,10 +188,25 @@ bool browser_update(Browser *browser)
     return !error;
 }
 
+static void follow_narrowings(Browser *browser)
+{
+    Snapshot *shown = browser->snapshot, *origin = shown->origin ? shown->origin : shown;
+    g_clear_pointer(&browser->refresh, refresh_discard);
+    Snapshot *refocused = snapshot_refocus(origin, request_of(browser).scopes);
+    if (!refocused) {
+        browser_update(browser);
+        return;
+    }
+    /* The origin lives on, as the new snapshot or under it. */
+    shown->origin = NULL;
+    browser->snapshot = shown == origin ? NULL : shown;
+    adopt(browser, refocused);
+}
+
 static void narrow(Browser *browser, Narrowing narrowing)
 {
     g_array_append_val(browser->narrowings, narrowing);
-    browser_update(browser);
+    follow_narrowings(browser);
 }
 
 void browser_select_time(Browser *browser, Narrowing narrowing)
@@ -256,7 +271,7 @@ void browser_widen(Browser *browser, bool all)
     browser->recent &= !all && browser->narrowings->len;
     g_array_set_size(browser->narrowings,
                      all || !browser->narrowings->len ? 0 : browser->narrowings->len - 1);
-    browser_update(browser);
+    follow_narrowings(browser);
 }
 
 void browser_sort(Browser *browser, SortKey key, size_t column)

@@ -48,6 +48,12 @@ typedef struct {
     Side side;
 } SideOf;
 
+static void for_each_side(Snapshot *snapshot, GThreadFunc function)
+{
+    sides_in_parallel(function, snapshot_is_diff(snapshot) ? &(SideOf){snapshot, SIDE_A} : NULL,
+                      &(SideOf){snapshot, SIDE_B});
+}
+
 static void *summarise(void *data)
 {
     Snapshot *snapshot = ((const SideOf *)data)->snapshot;
@@ -60,6 +66,13 @@ static void *summarise(void *data)
     return NULL;
 }
 
+static void compare_and_summarise(Snapshot *snapshot)
+{
+    snapshot->comparison = comparison_new(snapshot->queries[SIDE_A], snapshot->queries[SIDE_B]);
+    snapshot->root = comparison_root(snapshot->comparison);
+    for_each_side(snapshot, summarise);
+}
+
 static bool fill(Snapshot *snapshot, const SnapshotRequest *request, GError **error)
 {
     if (!comparison_make_queries(snapshot->profiles, request->scopes, request->metrics, snapshot->queries,
@@ -67,10 +80,7 @@ static bool fill(Snapshot *snapshot, const SnapshotRequest *request, GError **er
         return false;
     if (request->cancelled && *request->cancelled)
         return false;
-    snapshot->comparison = comparison_new(snapshot->queries[SIDE_A], snapshot->queries[SIDE_B]);
-    snapshot->root = comparison_root(snapshot->comparison);
-    sides_in_parallel(summarise, snapshot_is_diff(snapshot) ? &(SideOf){snapshot, SIDE_A} : NULL,
-                      &(SideOf){snapshot, SIDE_B});
+    compare_and_summarise(snapshot);
     snapshot->version = snapshot->profiles[SIDE_B]->version;
     return true;
 }
@@ -79,12 +89,42 @@ Snapshot *snapshot_new(const SnapshotRequest *request, GError **error)
 {
     Snapshot *snapshot = g_new0(Snapshot, 1);
     memcpy(snapshot->profiles, request->profiles, sizeof snapshot->profiles);
+    memcpy(snapshot->scopes, request->scopes, sizeof snapshot->scopes);
     snapshot_lock(snapshot);
     const bool filled = fill(snapshot, request, error);
     snapshot_unlock(snapshot);
     if (!filled)
         g_clear_pointer(&snapshot, snapshot_free);
     return snapshot;
+}
+
+static void *refocus_query(void *data)
+{
+    Snapshot *snapshot = ((const SideOf *)data)->snapshot;
+    const Side side = ((const SideOf *)data)->side;
+    snapshot->queries[side] = query_refocus(snapshot->origin->queries[side], &snapshot->scopes[side]);
+    return NULL;
+}
+
+Snapshot *snapshot_refocus(Snapshot *origin, const Scope scopes[SIDE_COUNT])
+{
+    if (memcmp(scopes, origin->scopes, sizeof origin->scopes) == 0)
+        return origin;
+    Snapshot *snapshot = g_new(Snapshot, 1);
+    *snapshot = (Snapshot){.version = origin->version, .origin = origin};
+    memcpy(snapshot->profiles, origin->profiles, sizeof snapshot->profiles);
+    memcpy(snapshot->scopes, scopes, sizeof snapshot->scopes);
+    snapshot_lock(origin);
+    for_each_side(snapshot, refocus_query);
+    const bool made = snapshot->queries[snapshot_first_side(snapshot)] && snapshot->queries[SIDE_B];
+    if (made)
+        compare_and_summarise(snapshot);
+    snapshot_unlock(origin);
+    if (made)
+        return snapshot;
+    snapshot->origin = NULL;
+    snapshot_free(snapshot);
+    return NULL;
 }
 
 void snapshot_free(Snapshot *snapshot)
@@ -99,6 +139,7 @@ void snapshot_free(Snapshot *snapshot)
         g_clear_pointer(&snapshot->summaries[side], summary_free);
         g_clear_pointer(&snapshot->queries[side], query_free);
     }
+    g_clear_pointer(&snapshot->origin, snapshot_free);
     g_free(snapshot);
 }
 

@@ -1,4 +1,5 @@
 /* The whole run in brief, or two runs side by side with what differed. */
+#include "query/advice.h"
 #include "ui/grid.h"
 #include "ui/page.h"
 #include "ui/views.h"
@@ -37,17 +38,19 @@ static void write_total(Page *page, const SummaryTotal *total, int width)
     page_field(page, ROLE_FAINT, note->str, width - TITLE_WIDTH - 2 * FIGURE_WIDTH + 2, ALIGN_LEFT);
 }
 
-static void write_advice(Page *page, const Summary *summary)
+static void write_advice(Page *page, const Snapshot *snapshot)
 {
-    if (!summary->advice)
+    snapshot_lock(snapshot);
+    g_autofree char *advice = advice_on_levels(snapshot->queries[SIDE_B]);
+    snapshot_unlock(snapshot);
+    if (!advice)
         return;
     page_line(page);
-    page_paragraph(page, ROLE_STRONG, summary->advice);
+    page_paragraph(page, ROLE_STRONG, advice);
 }
 
 static void write_run(Page *page, const Summary *summary, int width)
 {
-    write_advice(page, summary);
     for (int metrics = 0; metrics <= 1; metrics++) {
         bool any = false;
         for (const SummaryTotal *total = summary->totals; total < summary->totals + summary->total_count;
@@ -131,6 +134,7 @@ static void write_summary(Page *page, Screen *screen, int width)
         write_changes(page, snapshot);
         write_runs(page, snapshot, width);
     } else {
+        write_advice(page, snapshot);
         write_run(page, snapshot->summaries[SIDE_B], width);
         write_facts(page, snapshot->summaries[SIDE_B]);
     }

@@ -28,7 +28,7 @@ every_view() {
         'keys:open the timeline:6' \
         'keys:open the summary:7' \
         'keys:change between open views:1,2,3,4,5,6,7,1' \
-        'keys:focus on a function, and undo that:F,u' \
+        'keys:focus on a function:F' 'keys:undo that:u' \
         'keys::g,j' 'keys:regroup by line:\r' \
         'keys::g,j,j,j,j' 'keys:regroup by thread:\r' \
         'idle:CPU time in 1 s of rest (target 0):1' \

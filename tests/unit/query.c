@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "query/advice.h"
 #include "query/conflicts.h"
 #include "query/describe.h"
 #include "query/summary.h"
@@ -461,7 +462,7 @@ static char *advice_for(uint64_t l1d, uint64_t l2, uint64_t llc, uint64_t cycles
     g_autoptr(Summary) summary = summary_new(query);
     if (llc_cost)
         *llc_cost = summary->totals[column_named(query, "llc-cost")].figure.value;
-    return g_steal_pointer(&summary->advice);
+    return advice_on_levels(query);
 }
 
 TEST(the_advice_finds_a_function_that_the_whole_run_dilutes)
@@ -473,9 +474,9 @@ TEST(the_advice_finds_a_function_that_the_whole_run_dilutes)
     synthetic_count(&s, "checksum", "time", SOURCE_MEASURED, 75);
     synthetic_count(&s, "checksum", "instructions", SOURCE_MODELLED, 9000000);
     g_autoptr(Query) query = query_new(profile, NULL, NULL, NULL);
-    g_autoptr(Summary) summary = summary_new(query);
-    assert_string_equal(summary->advice, "Look at L2 first: chase takes 25% of the time and misses it ~333 "
-                                         "times per 1000 instructions; 5 is worth a look.");
+    g_autofree char *advice = advice_on_levels(query);
+    assert_string_equal(advice, "Look at L2 first: chase takes 25% of the time and misses it ~333 "
+                                "times per 1000 instructions; 5 is worth a look.");
 }
 
 TEST(the_advice_names_the_farthest_level_over_its_threshold)

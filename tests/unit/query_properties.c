@@ -142,6 +142,53 @@ TEST(stacks_and_the_timeline_add_up_to_the_totals)
     }
 }
 
+static void assert_same_figure(Figure figure, Figure wanted)
+{
+    assert_int_equal(figure_known(figure), figure_known(wanted));
+    if (figure_known(wanted)) {
+        assert_same(figure.value, wanted.value);
+        assert_same(figure.error, wanted.error);
+    }
+}
+
+/* `query` forgets each row's children after use, and is asked twice. `fresh` keeps them. */
+static void assert_same_rows(Query *query, const Row *row, Query *fresh, const Row *wanted,
+                             const Grouping *levels, size_t depth)
+{
+    for (size_t column = 0; column < query_column_count(query); column++) {
+        assert_same_figure(query_self(query, row, column), query_self(fresh, wanted, column));
+        assert_same_figure(query_total(query, row, column), query_total(fresh, wanted, column));
+    }
+    for (int turn = 0; depth > 0 && turn < 2; turn++) {
+        const QueryMark mark = query_mark(query);
+        const Rows rows = query_children(query, row, *levels),
+                   others = query_children(fresh, wanted, *levels);
+        assert_int_equal(rows.count, others.count);
+        for (size_t i = 0; i < MIN(rows.count, 3); i++)
+            assert_same_rows(query, rows.rows[i], fresh, others.rows[i], levels + 1, depth - 1);
+        query_forget_since(query, mark, row);
+    }
+}
+
+TEST(refocusing_and_forgetting_change_no_figure)
+{
+    static const Scope scopes[] = {{0}, {.under = 2}, {.module = 1, .thread = 1}, {.task = 1}, {.object = 1}};
+    static const Grouping nestings[][3] = {{BY_THREAD, BY_FUNCTION, BY_TASK},
+                                           {BY_TASK, BY_THREAD, BY_LINE},
+                                           {BY_FUNCTION, BY_THREAD, BY_CALLER}};
+    for (uint32_t seed = 1; seed < SEEDS; seed++) {
+        g_autoptr(Profile) profile = random_profile(seed);
+        g_autoptr(Query) origin = query_new(profile, &(Scope){.under = seed % 2}, NULL, NULL);
+        assert_null(query_refocus(origin, &(Scope){.from_ms = 1}));
+        for (const Scope *scope = scopes; scope < scopes + G_N_ELEMENTS(scopes); scope++) {
+            g_autoptr(Query) query = query_refocus(origin, scope);
+            g_autoptr(Query) fresh = query_new(profile, scope, NULL, NULL);
+            for (size_t i = 0; i < G_N_ELEMENTS(nestings); i++)
+                assert_same_rows(query, query_root(query), fresh, query_root(fresh), nestings[i], 3);
+        }
+    }
+}
+
 static void assert_unchanged(Comparison *comparison, const Pair *pair, Grouping grouping)
 {
     const Pairs pairs = comparison_children(comparison, pair, grouping);
@@ -197,6 +244,7 @@ int main(void)
         cmocka_unit_test(callees_from_the_root_add_up),
         cmocka_unit_test(totals_equal_those_from_walking_every_stack),
         cmocka_unit_test(stacks_and_the_timeline_add_up_to_the_totals),
+        cmocka_unit_test(refocusing_and_forgetting_change_no_figure),
         cmocka_unit_test(a_profile_against_itself_shows_no_change),
         cmocka_unit_test(the_index_of_names_finds_what_a_plain_search_does),
     };
