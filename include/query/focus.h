@@ -3,5 +3,5 @@
 
 #include "query/query.h"
 
-/* Fills in `context_in_scope` and `node_in_scope`. */
+/* Fills in `context_in_scope` and `stacks_in_scope`. */
 void focus_select(Query *query);

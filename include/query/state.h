@@ -35,7 +35,7 @@ struct Query {
 
     /* Its own. */
     Scope scope;
-    uint32_t *node_in_scope; /* by stack: its node, or 0 */
+    uint8_t *stacks_in_scope; /* a bit for each, so that they fit the cache; NULL for all */
     bool *context_in_scope;
     GPtrArray *partitions, *siblings;
     Row root;
@@ -66,24 +66,26 @@ static inline uint32_t query_observation_end(const Query *query)
     return MIN(query->table_end[TABLE_OBSERVATIONS], profile_end(query->profile, TABLE_OBSERVATIONS));
 }
 
-/* The node that a record counts at, or 0 if it is out of scope. */
-static inline uint32_t query_node_of(const Query *query, StackId stack, ContextId context)
-{
-    const bool known = stack < query->tree.stack_count && context < query->table_end[TABLE_CONTEXTS];
-    return known && query->context_in_scope[context] ? query->node_in_scope[stack] : 0;
-}
-
 static inline bool query_covers_time(const Query *query, uint32_t time_ms)
 {
     return time_ms >= query->scope.from_ms && (query->scope.to_ms == 0 || time_ms < query->scope.to_ms);
 }
 
-/* Whether it is in scope. Its node, which is likely a cache miss away, is looked up only if that decides. */
+static inline bool query_has_stack(const Query *query, StackId stack)
+{
+    return !query->stacks_in_scope || query->stacks_in_scope[stack / CHAR_BIT] >> stack % CHAR_BIT & 1;
+}
+
+/* Whether a record is in focus. */
+static inline bool query_reaches(const Query *query, StackId stack, ContextId context)
+{
+    const bool known = stack < query->tree.stack_count && context < query->table_end[TABLE_CONTEXTS];
+    return known && query->context_in_scope[context] && query_has_stack(query, stack);
+}
+
 static inline bool query_counts(const Query *query, const Observation *seen)
 {
-    const bool any_stack = query->node_in_scope == query->tree.node_of_stack;
-    return query_covers_time(query, seen->time_ms) &&
-           query_node_of(query, any_stack ? 0 : seen->stack, seen->context);
+    return query_covers_time(query, seen->time_ms) && query_reaches(query, seen->stack, seen->context);
 }
 
 /* Whether it is a sample of time in code that windows have run. Only with an estimate. */

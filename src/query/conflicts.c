@@ -135,7 +135,7 @@ static void add_counts(Analysis *analysis, uint32_t position, CacheLevel level)
         analysis->misses[level] += event == events->miss ? weighted : 0;
         if ((event != events->miss && event != events->conflict && event != events->evict &&
              event != events->stay) ||
-            !query_node_of(analysis->query, count->stack, count->context))
+            !query_reaches(analysis->query, count->stack, count->context))
             continue;
         const LocationId location = profile_stack(analysis->profile, count->stack)->location;
         const Place place = place_of(analysis, window->id, location,

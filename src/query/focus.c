@@ -61,12 +61,12 @@ void focus_select(Query *query)
 {
     const FrameTree *tree = &query->tree;
     select_contexts(query);
-    query->node_in_scope = tree->node_of_stack;
+    query->stacks_in_scope = NULL;
     if (!query->scope.under && !query->scope.module)
         return;
     g_autofree bool *selected = select_nodes(query);
-    query->node_in_scope = query_allocate(query, tree->stack_count, sizeof(uint32_t));
+    query->stacks_in_scope = query_allocate(query, tree->stack_count / CHAR_BIT + 1, sizeof(uint8_t));
     for (StackId stack = 0; stack < tree->stack_count; stack++)
-        if (selected[tree->node_of_stack[stack]])
-            query->node_in_scope[stack] = tree->node_of_stack[stack];
+        query->stacks_in_scope[stack / CHAR_BIT] |=
+            (uint8_t)(selected[tree->node_of_stack[stack]] << stack % CHAR_BIT);
 }

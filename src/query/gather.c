@@ -8,8 +8,9 @@
 enum {
     ROUTE_COUNT = 1024,
     LOOK_AHEAD = 32,
-    DENSE_FACTOR =
-        16, /* nodes for each cell, below which the whole run's series has a place for every node */
+    /* Nodes for each cell, below which a series has a place for every node. A split may have many series. */
+    DENSE_FACTOR = 16,
+    SPLIT_DENSE_FACTOR = 4,
 };
 
 typedef enum {
@@ -54,7 +55,8 @@ static Route find_route(const Gatherer *gatherer, ContextId context, EventId eve
         .kind = kind,
         .next = selection->first_series,
         .series = {.node_count = query->tree.count,
-                   .dense_from = query->tree.count / (partition->groupings ? 1 : DENSE_FACTOR),
+                   .dense_from =
+                       query->tree.count / (partition->groupings ? SPLIT_DENSE_FACTOR : DENSE_FACTOR),
                    .estimate = kind == SERIES_REPLAYED ? query->estimate : NULL,
                    .grains = query->events[event].grains},
     };
@@ -111,10 +113,9 @@ G_ALWAYS_INLINE static inline void add_observation(Gatherer *gatherer, Gathering
                                                    const Observation *seen)
 {
     const Query *query = gatherer->query;
-    const uint32_t node = what & GATHER_CELLS ? query_node_of(query, seen->stack, seen->context) : 0;
-    if (seen->value == 0 ||
-        !(what & GATHER_CELLS ? node && query_covers_time(query, seen->time_ms) : query_counts(query, seen)))
+    if (seen->value == 0 || !query_counts(query, seen))
         return;
+    const uint32_t node = what & GATHER_CELLS ? query->tree.node_of_stack[seen->stack] : 0;
     const Route *route = route_to(gatherer, seen->context, seen->event, SERIES_OBSERVED);
     const double value = (double)seen->value * route->scale;
     const double variance = seen->samples ? MIN(value * value / seen->samples, VARIANCE_LIMIT) : 0;
@@ -124,10 +125,10 @@ G_ALWAYS_INLINE static inline void add_observation(Gatherer *gatherer, Gathering
                  (Cell){query_is_covered(query, seen) ? value : -value, node, {0}});
 }
 
-static inline void prefetch_node(const Query *query, const Observation *seen)
+static inline void prefetch_node(const Query *query, StackId stack)
 {
-    if (seen->stack < query->tree.stack_count)
-        __builtin_prefetch(&query->node_in_scope[seen->stack]);
+    if (stack < query->tree.stack_count)
+        __builtin_prefetch(&query->tree.node_of_stack[stack]);
 }
 
 static void add_observations(Gatherer *gatherer)
@@ -138,8 +139,9 @@ static void add_observations(Gatherer *gatherer)
     for (; gatherer->partition->groupings && seen < end; seen++)
         add_observation(gatherer, GATHER_TOTALS, seen);
     for (; seen < end; seen++) {
-        prefetch_node(query, end - seen > LOOK_AHEAD ? seen + LOOK_AHEAD : seen);
-        add_observation(gatherer, GATHER_BOTH, seen);
+        if (end - seen > LOOK_AHEAD)
+            prefetch_node(query, seen[LOOK_AHEAD].stack);
+        add_observation(gatherer, GATHER_CELLS, seen);
     }
 }
 
@@ -148,11 +150,14 @@ static void add_window(Gatherer *gatherer, uint32_t position)
     const Query *query = gatherer->query;
     const WeightedWindow *window = &query->estimate->windows[position];
     uint64_t last_reached = 0;
+    for (uint32_t id = window->first_count; id < window->end_count; id++)
+        prefetch_node(query, profile_window_count(query->profile, id)->stack);
     for (uint32_t id = window->first_count; id < window->end_count; id++) {
         const WindowCount *count = profile_window_count(query->profile, id);
-        const uint32_t node = query_node_of(query, count->stack, count->context);
-        if (!node || count->value == 0 || !query->events[count->event].modelled)
+        if (!query_reaches(query, count->stack, count->context) || count->value == 0 ||
+            !query->events[count->event].modelled)
             continue;
+        const uint32_t node = query->tree.node_of_stack[count->stack];
         add_cell(gatherer, GATHER_BOTH,
                  route_to(gatherer, count->context, count->event, SERIES_REPLAYED)->entry,
                  (Cell){(double)count->value, node, {.window = position}});
@@ -164,6 +169,11 @@ static void add_window(Gatherer *gatherer, uint32_t position)
     }
 }
 
+static bool is_of_observations(const SeriesEntry *entry)
+{
+    return entry->kind == SERIES_OBSERVED || entry->kind == SERIES_COVERAGE;
+}
+
 void gather_partition(Query *query, Partition *partition)
 {
     Gatherer gatherer = {.query = query, .partition = partition};
@@ -171,6 +181,13 @@ void gather_partition(Query *query, Partition *partition)
     for (uint32_t position = 0; query->estimate && position < query->estimate->window_count; position++)
         add_window(&gatherer, position);
     drain_queue(&gatherer);
+    for (uint32_t at = 1; !partition->groupings && at < partition->series.count; at++) {
+        SeriesEntry *entry = entry_at(partition, at);
+        if (is_of_observations(entry)) {
+            series_finish(&entry->series);
+            entry->total = entry->series.before[entry->series.count];
+        }
+    }
 }
 
 static Selection *selection_of(const Query *query, const Partition *partition, const Observation *seen)
@@ -206,11 +223,6 @@ static bool is_gathered_at_once(const Selection *selection)
     return selection->partition->summed->groupings == 0;
 }
 
-static bool is_of_observations(const SeriesEntry *entry)
-{
-    return entry->kind == SERIES_OBSERVED || entry->kind == SERIES_COVERAGE;
-}
-
 void gather_by_node(Query *query, const Selection *selection)
 {
     Partition *partition = selection->partition;
@@ -227,7 +239,7 @@ void gather_by_node(Query *query, const Selection *selection)
     for (const uint32_t *id = partition->observations + selection->first_filed; id < end; id++) {
         if (end - id > LOOK_AHEAD) {
             __builtin_prefetch(&all[id[LOOK_AHEAD]]);
-            prefetch_node(query, &all[id[LOOK_AHEAD / 2]]);
+            prefetch_node(query, all[id[LOOK_AHEAD / 2]].stack);
         }
         add_observation(&gatherer, GATHER_CELLS, &all[*id]);
     }

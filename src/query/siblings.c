@@ -3,7 +3,8 @@
 #include "base/memory.h"
 
 enum {
-    ASKED_BEFORE_SWEEP = 1024
+    ASKED_BEFORE_SWEEP = 1024,
+    LOOK_AHEAD = 24,
 };
 
 Siblings *siblings_new(uint32_t row_count, size_t node_count)
@@ -27,10 +28,14 @@ void siblings_free(Siblings *siblings)
 static Sum *sum_rows(const Siblings *siblings, const FrameTree *tree, const Series *series, bool total)
 {
     Sum *sums = g_new0(Sum, siblings->row_count);
-    for (const SiblingNode *at = siblings->nodes; series && at < siblings->nodes + siblings->node_count; at++)
+    const SiblingNode *end = siblings->nodes + siblings->node_count;
+    for (const SiblingNode *at = siblings->nodes; series && at < end; at++) {
+        if (end - at > LOOK_AHEAD)
+            __builtin_prefetch(&sums[at[LOOK_AHEAD].row], 1);
         if (total ? at->outermost : at->own)
             series_sum_cells(&sums[at->row], series, series_find(series, at->node),
                              series_find(series, total ? tree->end[at->node] : at->node + 1));
+    }
     return sums;
 }
 

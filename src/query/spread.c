@@ -1,7 +1,7 @@
 #include "query/spread.h"
 
 #include "query/ranking.h"
-#include "query/state.h"
+#include "query/row_sums.h"
 
 /* A function is followed by itself from this share of the events, summed. Group 0 has all the others. */
 #define OWN_GROUP_SHARE 0.05
@@ -22,53 +22,79 @@ typedef struct {
     const Query *query;
     Timeline *timeline;
     EventId event_end;
-    uint32_t *group_of_location;
+    uint8_t *group_of_stack;
     Group *groups;
     uint32_t group_count;
 } Spreader;
 
-static bool is_in_scope(const Query *query, const WindowCount *count)
+static bool is_spread(const Query *query, const WindowCount *count)
 {
-    return query_node_of(query, count->stack, count->context);
+    return query->events[count->event].modelled && query_reaches(query, count->stack, count->context);
 }
 
-/* By function, its shares of the modelled events added up. */
-static double *find_shares(const Spreader *spreader)
+/* Over all trials. */
+static double replayed_total(const Query *query, EventId event)
+{
+    double total = 0;
+    for (uint32_t trial = 0; trial < query->trial_count; trial++)
+        total += sum_row(query, &query->root, true, trial, event, SERIES_REPLAYED).value;
+    return total;
+}
+
+/* By location, its shares of the modelled events added up. */
+static float *find_shares(const Spreader *spreader)
 {
     const Query *query = spreader->query;
     const Profile *profile = query->profile;
     g_autofree double *totals = g_new0(double, spreader->event_end);
-    double *shares = g_new0(double, profile_end(profile, TABLE_FUNCTIONS));
-    for (int totals_known = false; totals_known <= true; totals_known++) {
-        for (uint32_t i = 0; i < query->estimate->window_count; i++) {
-            const WeightedWindow *window = &query->estimate->windows[i];
-            for (uint32_t id = window->first_count; id < window->end_count; id++) {
-                const WindowCount *count = profile_window_count(profile, id);
-                const double value = (double)count->value * window->weight;
-                if (value == 0 || !query->events[count->event].modelled || !is_in_scope(query, count))
-                    continue;
-                if (totals_known)
-                    shares[profile_outer_function(profile, profile_stack(profile, count->stack)->location)] +=
-                        value / totals[count->event];
-                else
-                    totals[count->event] += value;
-            }
+    for (EventId event = 1; event < spreader->event_end; event++)
+        totals[event] = query->events[event].modelled ? replayed_total(query, event) : 0;
+    float *shares = g_new0(float, query->table_end[TABLE_LOCATIONS]);
+    for (uint32_t i = 0; i < query->estimate->window_count; i++) {
+        const WeightedWindow *window = &query->estimate->windows[i];
+        for (uint32_t id = window->first_count; id < window->end_count; id++)
+            __builtin_prefetch(profile_stack(profile, profile_window_count(profile, id)->stack));
+        for (uint32_t id = window->first_count; id < window->end_count; id++) {
+            const WindowCount *count = profile_window_count(profile, id);
+            if (totals[count->event] > 0 && is_spread(query, count))
+                shares[profile_stack(profile, count->stack)->location] +=
+                    (float)((double)count->value * window->weight / totals[count->event]);
         }
     }
     return shares;
 }
 
+/* By location. */
+static uint8_t *number_groups(Spreader *spreader)
+{
+    const Query *query = spreader->query;
+    const LocationId end = query->table_end[TABLE_LOCATIONS];
+    const FunctionId function_end = profile_end(query->profile, TABLE_FUNCTIONS);
+    g_autofree float *of_location = find_shares(spreader);
+    g_autofree float *of_function = g_new0(float, function_end);
+    g_autofree FunctionId *functions = g_new(FunctionId, end);
+    for (LocationId id = 0; id < end; id++) {
+        functions[id] = profile_outer_function(query->profile, id);
+        of_function[functions[id]] += of_location[id];
+    }
+    g_autofree uint8_t *group_of_function = g_new0(uint8_t, function_end);
+    spreader->group_count = 1;
+    for (FunctionId id = 0; id < function_end && spreader->group_count <= UINT8_MAX; id++)
+        if (of_function[id] >= OWN_GROUP_SHARE)
+            group_of_function[id] = (uint8_t)spreader->group_count++;
+    uint8_t *groups = g_new(uint8_t, end);
+    for (LocationId id = 0; id < end; id++)
+        groups[id] = group_of_function[functions[id]];
+    return groups;
+}
+
 static void form_groups(Spreader *spreader)
 {
-    const Profile *profile = spreader->query->profile;
-    g_autofree double *shares = find_shares(spreader);
-    g_autofree uint32_t *group_of_function = g_new(uint32_t, profile_end(profile, TABLE_FUNCTIONS));
-    spreader->group_count = 1;
-    for (FunctionId id = 0; id < profile_end(profile, TABLE_FUNCTIONS); id++)
-        group_of_function[id] = shares[id] >= OWN_GROUP_SHARE ? spreader->group_count++ : 0;
-    spreader->group_of_location = g_new(uint32_t, profile_end(profile, TABLE_LOCATIONS));
-    for (LocationId id = 0; id < profile_end(profile, TABLE_LOCATIONS); id++)
-        spreader->group_of_location[id] = group_of_function[profile_outer_function(profile, id)];
+    const Query *query = spreader->query;
+    g_autofree uint8_t *group_of_location = number_groups(spreader);
+    spreader->group_of_stack = g_new(uint8_t, query->tree.stack_count);
+    for (StackId id = 0; id < query->tree.stack_count; id++)
+        spreader->group_of_stack[id] = group_of_location[profile_stack(query->profile, id)->location];
     spreader->groups = g_new(Group, spreader->group_count);
     for (uint32_t i = 0; i < spreader->group_count; i++)
         spreader->groups[i] =
@@ -78,8 +104,7 @@ static void form_groups(Spreader *spreader)
 
 static Group *group_of(const Spreader *spreader, StackId stack)
 {
-    return &spreader->groups
-                [spreader->group_of_location[profile_stack(spreader->query->profile, stack)->location]];
+    return &spreader->groups[spreader->group_of_stack[stack]];
 }
 
 static void add_time(const Spreader *spreader)
@@ -121,7 +146,7 @@ static void add_windows(const Spreader *spreader)
         const WeightedWindow *window = &estimate->windows[order[i].value];
         for (uint32_t id = window->first_count; id < window->end_count; id++) {
             const WindowCount *count = profile_window_count(query->profile, id);
-            if (!query->events[count->event].modelled || !is_in_scope(query, count))
+            if (!is_spread(query, count))
                 continue;
             const Group *group = group_of(spreader, count->stack);
             Sounding *sounding = sounding_at(spreader, group, order[i].key);
@@ -210,5 +235,5 @@ void spread_replayed_counts(const Query *query, Timeline *timeline)
         g_ptr_array_unref(group->soundings);
     }
     g_free(spreader.groups);
-    g_free(spreader.group_of_location);
+    g_free(spreader.group_of_stack);
 }
