@@ -5,6 +5,9 @@
 #include "base/text.h"
 #include "output/format.h"
 #include "output/name_tree.h"
+#include "query/ranking.h"
+
+#define LOOK_AHEAD ((size_t)8)
 
 /* A line's own cost, or with a callee that of the calls from it. */
 typedef struct {
@@ -13,12 +16,10 @@ typedef struct {
     uint32_t line;
     FunctionId callee;
     uint32_t is_call;
-
-    uint32_t next; /* of the same function */
 } CostLine;
 
 typedef struct {
-    uint32_t first_line;
+    ModuleId module;
     uint32_t times_entered; /* on the way to the node at hand */
     StringId file;
     bool named;
@@ -41,12 +42,12 @@ static void add_costs(const Writer *writer, double *sums, const double *costs)
 static void add_line(Writer *writer, const NameNode *node, const NameNode *callee, const double *costs)
 {
     FunctionState *function = &writer->functions[node->function];
-    const uint32_t id = row_set_add(&writer->lines, &(CostLine){node->function, node->file, node->line,
-                                                                callee ? callee->function : 0, callee != NULL,
-                                                                function->first_line});
+    const uint32_t id =
+        row_set_add(&writer->lines, &(CostLine){node->function, node->file, node->line,
+                                                callee ? callee->function : 0, callee != NULL});
     if (id == writer->costs.count) {
         memset(row_set_extend(&writer->costs, 1), 0, writer->costs.row_size);
-        function->first_line = id;
+        function->module = profile_function(writer->export->profile, node->function)->module;
         function->file = function->file ? function->file : node->file;
     }
     add_costs(writer, row_set_at(&writer->costs, id), costs);
@@ -70,27 +71,31 @@ static void gather(void *data, uint32_t id, bool entering)
     add_costs(writer, row_set_at(&writer->tree.self, node->parent), costs);
 }
 
-static void write_name(const Writer *writer, const char *key, uint32_t id, bool *named, const char *name)
+/* A name is spelled out the first time only. */
+static void write_name(const Writer *writer, const char *key, uint32_t id, bool *named, const StringId *name)
 {
-    g_autofree char *printable = *named ? NULL : text_printable(*name ? name : "???");
-    fprintf(writer->export->stream, "%s=(%u)%s%s\n", key, id + 1, *named ? "" : " ", *named ? "" : printable);
+    fprintf(writer->export->stream, *named ? "%s=(%u)\n" : "%s=(%u) ", key, id + 1);
+    if (*named)
+        return;
+    g_autofree char *printable =
+        text_printable(*name ? profile_string(writer->export->profile, *name) : "???");
+    fprintf(writer->export->stream, "%s\n", printable);
     *named = true;
 }
 
 static void write_file(const Writer *writer, const char *key, StringId file)
 {
-    write_name(writer, key, file, &writer->files_named[file], profile_string(writer->export->profile, file));
+    write_name(writer, key, file, &writer->files_named[file], &file);
 }
 
 static void write_function(const Writer *writer, FunctionId id, bool called)
 {
     const Profile *profile = writer->export->profile;
-    const Function *function = profile_function(profile, id);
+    FunctionState *function = &writer->functions[id];
     write_name(writer, called ? "cob" : "ob", function->module, &writer->modules_named[function->module],
-               profile_string(profile, profile_module(profile, function->module)->path));
-    write_file(writer, called ? "cfi" : "fl", writer->functions[id].file);
-    write_name(writer, called ? "cfn" : "fn", id, &writer->functions[id].named,
-               profile_string(profile, function->name));
+               &profile_module(profile, function->module)->path);
+    write_file(writer, called ? "cfi" : "fl", function->file);
+    write_name(writer, called ? "cfn" : "fn", id, &function->named, &profile_function(profile, id)->name);
 }
 
 static void write_costs(const Writer *writer, const double *costs)
@@ -100,27 +105,45 @@ static void write_costs(const Writer *writer, const double *costs)
     fputc('\n', writer->export->stream);
 }
 
-static void write_lines(const Writer *writer, FunctionId function, double *totals)
+/* `file` is the one that the reader takes lines to be in. */
+static void write_line(const Writer *writer, uint32_t id, StringId *file, double *totals)
 {
-    FILE *stream = writer->export->stream;
-    fputc('\n', stream);
-    write_function(writer, function, false);
-    StringId file = writer->functions[function].file;
-    const CostLine *line;
-    for (uint32_t id = writer->functions[function].first_line; id; id = line->next) {
-        line = row_set_at(&writer->lines, id);
-        const double *costs = row_set_at(&writer->costs, id);
-        const StringId wanted = line->file ? line->file : writer->functions[function].file;
-        if (wanted != file)
-            write_file(writer, "fi", file = wanted);
-        if (line->is_call) {
-            write_function(writer, line->callee, true);
-            fputs("calls=1 0\n", stream);
+    const CostLine *line = row_set_at(&writer->lines, id);
+    const double *costs = row_set_at(&writer->costs, id);
+    const StringId wanted = line->file ? line->file : writer->functions[line->function].file;
+    if (wanted != *file)
+        write_file(writer, "fi", *file = wanted);
+    if (line->is_call) {
+        write_function(writer, line->callee, true);
+        fputs("calls=1 0\n", writer->export->stream);
+    }
+    for (size_t i = 0; i < writer->export->column_count && !line->is_call; i++)
+        totals[i] += round(costs[i]);
+    fprintf(writer->export->stream, "%u", line->line);
+    write_costs(writer, costs);
+}
+
+static void write_lines(const Writer *writer, double *totals)
+{
+    const size_t count = writer->lines.count - 1;
+    const CostLine *lines = row_set_at(&writer->lines, 0);
+    g_autofree Ranked *order = g_new(Ranked, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (Ranked){lines[i + 1].function, i + 1};
+    ranked_sort(order, count);
+    StringId file = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i + 2 * LOOK_AHEAD < count) {
+            __builtin_prefetch(&lines[order[i + 2 * LOOK_AHEAD].value]);
+            __builtin_prefetch(row_set_at(&writer->costs, (uint32_t)order[i + LOOK_AHEAD].value));
+            __builtin_prefetch(&writer->functions[lines[order[i + LOOK_AHEAD].value].callee]);
         }
-        for (size_t i = 0; i < writer->export->column_count && !line->is_call; i++)
-            totals[i] += round(costs[i]);
-        fprintf(stream, "%u", line->line);
-        write_costs(writer, costs);
+        if (i == 0 || order[i].key != order[i - 1].key) {
+            fputc('\n', writer->export->stream);
+            write_function(writer, (FunctionId)order[i].key, false);
+            file = writer->functions[order[i].key].file;
+        }
+        write_line(writer, (uint32_t)order[i].value, &file, totals);
     }
 }
 
@@ -153,14 +176,12 @@ bool export_callgrind(const Export *export)
     Writer writer = {
         .export = export, .functions = functions, .files_named = files_named, .modules_named = modules_named};
     name_tree_init(&writer.tree, export, true);
-    row_set_init(&writer.lines, sizeof(CostLine), offsetof(CostLine, next));
+    row_set_init(&writer.lines, sizeof(CostLine), sizeof(CostLine));
     row_set_init(&writer.costs, writer.tree.self.row_size, 0);
     name_tree_walk(&writer.tree, gather, &writer);
 
     write_header(export);
-    for (FunctionId function = 0; function < profile_end(profile, TABLE_FUNCTIONS); function++)
-        if (functions[function].first_line)
-            write_lines(&writer, function, totals);
+    write_lines(&writer, totals);
     fputs("\ntotals:", export->stream);
     write_costs(&writer, totals);
 
