@@ -9,7 +9,7 @@ test_opens_sorted_by_l2_misses() {
  ▸ multiply              sim         300ms    600M     7.0M ████▎   2%     11.7!
  ▸ lookup                sim        90.0ms    180M     2.0M █▎      4%     11.1!
  ▸ memcpy                libc.so.6  8.00ms     16M     690k ▍       7%     43.1!
- ▸ shuffle               sim        2.00ms    4.0M     300k ▏      11%     75.0
+ ▸ shuffle               sim        2.00ms    4.0M     300k ▏      11%        -
  ▸ checksum              sim         600ms    1.2G      10k        69%    0.008
 END
     expect_match 'hotmiss +./sim +pid 4127 +exited with status 0' screen
@@ -28,7 +28,7 @@ test_sorts_by_keys_menu_and_clicks() {
     press '<' '<' 'Time▼[^;]*; ▸ checksum'
     press '<' 'Function▲[^;]*; ▸ checksum[^;]*; ▸ lookup'
     press I 'Function▼[^;]*; ▸ shuffle'
-    press s End Enter 'L2 MPKI▼[^;]*; ▸ shuffle'
+    press s End Enter 'L2 MPKI▼[^;]*; ▸ memcpy'
     click Instr
     expect_screen 'Instr▼[^;]*; ▸ checksum'
     click Instr▼
