@@ -12,7 +12,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 MAKEFLAGS += --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 
-PACKAGES := glib-2.0 ncursesw libdw libelf libzstd libprotobuf-c json-c zlib libseccomp libunwind-generic
+PACKAGES := glib-2.0 ncursesw libdeflate libdw libelf libzstd libprotobuf-c json-c zlib libseccomp libunwind-generic
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	-Wundef -Wvla -Wwrite-strings -Wpointer-arith
 LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(filter -I%,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null)))

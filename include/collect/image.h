@@ -5,6 +5,7 @@
 #include "collect/record.h"
 #include "profile/profile.h"
 #include "symbols/debug_info.h"
+#include "symbols/kernel.h"
 #include "unwind/table.h"
 
 #define UNKNOWN_NAME "[unknown]"
@@ -18,11 +19,11 @@ typedef enum {
 typedef struct Image {
     ImageKind kind;
     char *path, *build_id;
-    Binary *binary;          /* NULL if the file is absent or another version */
-    Binary *debug_file;      /* a separate one */
-    Rights rights;           /* of the first process that was seen running it */
-    bool local;              /* the kernel: whether it is the one running here */
-    uint64_t recorded_start; /* the kernel in another tool's recording: where its code began */
+    Binary *binary;     /* NULL if the file is absent or another version */
+    Binary *debug_file; /* a separate one */
+    Rights rights;      /* of the first process that was seen running it */
+    bool live;
+    KernelAnchor anchor; /* of the kernel in another tool's recording */
     bool has_tasks;
     bool mapped;  /* set by the caller of images_close_unmapped() */
     bool awaited; /* locations have yet to get their details from it */
@@ -45,7 +46,7 @@ void images_free(Images *images);
 /* The image of an executable mapping. Opens the file at once, as it may soon be gone. */
 Image *images_for_mapping(Images *images, pid_t pid, const MappingRecord *mapping);
 Image *images_kernel(Images *images);
-/* Its functions, or NULL if they are not at the recorded addresses. Slow, and any thread may call it. */
+/* Its functions, or NULL if they are unknown here. Slow, and any thread may call it. */
 SymbolTable *image_read_kernel(const Image *kernel);
 Image *images_generated(Images *images);
 

@@ -8,6 +8,9 @@
 #include "base/registers.h"
 #include "profile/rows.h"
 
+/* The path of its mapping goes on with the name of the symbol whose address is given as the offset. */
+#define KERNEL_PATH "[kernel.kallsyms]"
+
 typedef enum {
     RECORD_SAMPLE,
     RECORD_MAPPING,

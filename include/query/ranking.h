@@ -1,16 +1,7 @@
-/* Stable sorting by integer keys in linear time, which is what keeps a million rows interactive. */
+/* Sorting figures. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
-
-typedef struct {
-    uint64_t key;
-    uint64_t value;
-} Ranked;
-
-/* Smallest key first. */
-void ranked_sort(Ranked *items, size_t count);
+#include "base/ranked.h"
 
 /* A key that puts the largest number first, and NAN last. */
 uint64_t rank_descending(double number);

@@ -162,7 +162,7 @@ static void take_reading(Details *details, Backlog *backlog)
 
 void details_add(Details *details, Image *image, LocationId location)
 {
-    if (!image->binary && !(image->kind == IMAGE_KERNEL && image->local))
+    if (!image->binary && image->kind != IMAGE_KERNEL)
         return;
     Backlog *backlog = g_hash_table_lookup(details->backlog_of, image);
     if (!backlog) {

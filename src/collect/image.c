@@ -7,11 +7,10 @@
 #include "collect/address_space.h"
 #include "hotmiss/task.h"
 #include "symbols/disassembly.h"
-#include "symbols/kernel.h"
 #include "symbols/name.h"
 
 #define DELETED " (deleted)"
-#define KERNEL_PATH "[kernel.kallsyms]"
+#define KERNEL_LIST "/proc/kallsyms"
 
 enum {
     OPENED_BETWEEN_CLOSINGS = 32
@@ -52,6 +51,7 @@ static void image_free(gpointer data)
     g_hash_table_unref(image->after_call);
     g_free(image->path);
     g_free(image->build_id);
+    g_free(image->anchor.name);
     g_free(image);
 }
 
@@ -60,7 +60,7 @@ static Image *add_image(Images *images, ImageKind kind, const char *path)
     Image *image = g_new0(Image, 1);
     image->kind = kind;
     image->path = g_strdup(path);
-    image->local = images->live;
+    image->live = images->live;
     image->frames = g_hash_table_new(NULL, NULL);
     image->after_call = g_hash_table_new(NULL, NULL);
     row_set_init(&image->locations, sizeof(KnownLocation), sizeof(uint64_t));
@@ -122,15 +122,21 @@ static Binary *keep_if_mapped(Binary *binary, const MappingRecord *mapping, bool
     return NULL;
 }
 
-/* perf keeps a copy of each binary that it has recorded. */
+/* perf keeps a copy of each binary that it has recorded, and of the kernel's list of symbols. */
+static int open_perf_copy(const char *build_id, const char *name)
+{
+    if (!build_id || strlen(build_id) < 2)
+        return -1;
+    g_autofree char *path =
+        g_strdup_printf("%s/.debug/.build-id/%.2s/%s/%s", g_get_home_dir(), build_id, build_id + 2, name);
+    return open_regular(path);
+}
+
 static Binary *open_recorded(const MappingRecord *mapping, const char *path)
 {
     Binary *binary = keep_if_mapped(binary_open(open_regular(path)), mapping, false);
-    const char *id = mapping->build_id;
-    if (binary || !id || strlen(id) < 2)
-        return binary;
-    g_autofree char *copy = g_strdup_printf("%s/.debug/.build-id/%.2s/%s/elf", g_get_home_dir(), id, id + 2);
-    return keep_if_mapped(binary_open(open_regular(copy)), mapping, false);
+    return binary ? binary
+                  : keep_if_mapped(binary_open(open_perf_copy(mapping->build_id, "elf")), mapping, false);
 }
 
 /* The path may by now lead to another file or to none, and may belong to another mount namespace. */
@@ -153,25 +159,26 @@ static Binary *open_mapped(pid_t pid, const MappingRecord *mapping, const char *
     return binary;
 }
 
-/* The running kernel can name a recorded one of the same build that started at the same address. */
 static Image *recorded_kernel(Images *images, const MappingRecord *mapping)
 {
     Image *kernel = images->kernel;
-    g_autofree char *running = kernel_build_id();
-    if (!kernel->local && mapping->build_id && same_build(mapping->build_id, running)) {
-        kernel->local = true;
-        kernel->recorded_start = mapping->file_offset;
+    if (!kernel->build_id && mapping->build_id) {
+        kernel->build_id = g_strdup(mapping->build_id);
+        kernel->anchor = (KernelAnchor){g_strdup(mapping->path + strlen(KERNEL_PATH)), mapping->file_offset};
     }
     return kernel;
 }
 
+/* perf's copy of the list comes first, as the kernel takes ten times as long to print it. */
 SymbolTable *image_read_kernel(const Image *kernel)
 {
-    SymbolTable *functions = symbol_table_of_kernel();
-    const uint64_t start = kernel->recorded_start;
-    if (start && (!symbol_table_find(functions, start) || symbol_table_find(functions, start - 1)))
-        g_clear_pointer(&functions, symbol_table_free);
-    return functions;
+    if (!kernel->build_id)
+        return kernel->live ? kernel_functions(open_regular(KERNEL_LIST), NULL) : NULL;
+    SymbolTable *functions = kernel_functions(open_perf_copy(kernel->build_id, "kallsyms"), &kernel->anchor);
+    g_autofree char *running = functions ? NULL : kernel_build_id();
+    return same_build(kernel->build_id, running)
+               ? kernel_functions(open_regular(KERNEL_LIST), &kernel->anchor)
+               : functions;
 }
 
 Image *images_for_mapping(Images *images, pid_t pid, const MappingRecord *mapping)

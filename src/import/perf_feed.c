@@ -4,8 +4,6 @@
 #include "import/importer.h"
 #include "sample/decode.h"
 
-#define KERNEL_PATH "[kernel.kallsyms]"
-
 enum {
     MOST_COPIED_BYTES = 256 << 20, /* past this, records are handed over although the round goes on */
     COPY_OVERHEAD = 64,

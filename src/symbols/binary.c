@@ -3,11 +3,14 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <libdeflate.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zstd.h>
+
+#include "base/memory.h"
 
 enum {
     PAGE_BYTES = 4096,
@@ -196,19 +199,30 @@ bool binary_has_section(const Binary *binary, const char *name)
     return elf_section_named(binary->elf, name) || renamed_section(binary, name);
 }
 
-/* libelf knows zlib, and zstd only from version 0.189. */
+/* libelf knows zstd only from version 0.189, and its zlib takes three times as long as this. */
+static bool decompress(const GElf_Chdr *packing, const void *packed, size_t length, void *bytes)
+{
+    if (packing->ch_type == COMPRESSED_BY_ZSTD)
+        return ZSTD_decompress(bytes, packing->ch_size, packed, length) == packing->ch_size;
+    struct libdeflate_decompressor *inflater =
+        packing->ch_type == ELFCOMPRESS_ZLIB ? libdeflate_alloc_decompressor() : NULL;
+    const bool whole = inflater && libdeflate_zlib_decompress(inflater, packed, length, bytes,
+                                                              packing->ch_size, NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    return whole;
+}
+
 static bool expand(const Binary *binary, Elf_Scn *section, GElf_Shdr header)
 {
     GElf_Chdr packing;
     if (!(header.sh_flags & SHF_COMPRESSED))
         return true;
-    if (!gelf_getchdr(section, &packing) || packing.ch_type != COMPRESSED_BY_ZSTD)
-        return elf_compress(section, 0, 0) >= 0;
+    if (!gelf_getchdr(section, &packing))
+        return false;
     Elf_Data *data = elf_getdata(section, NULL);
     const size_t skipped = gelf_fsize(binary->elf, ELF_T_CHDR, 1, EV_CURRENT);
-    g_autofree void *bytes = g_try_malloc(packing.ch_size);
-    if (!bytes || ZSTD_decompress(bytes, packing.ch_size, (char *)data->d_buf + skipped,
-                                  data->d_size - skipped) != packing.ch_size)
+    g_autofree void *bytes = memory_with_huge_pages(g_try_malloc(packing.ch_size));
+    if (!bytes || !decompress(&packing, (char *)data->d_buf + skipped, data->d_size - skipped, bytes))
         return false;
     data->d_buf = bytes;
     data->d_size = header.sh_size = packing.ch_size;

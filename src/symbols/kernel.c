@@ -6,22 +6,76 @@
 
 #include "symbols/binary.h"
 
-SymbolTable *symbol_table_of_kernel(void)
+enum {
+    LINE_BYTES = 1024,
+    NAME_COLUMN = sizeof "ffffffff81000000 T " - 1,
+    TYPE_COLUMN = NAME_COLUMN - 2,
+};
+
+typedef struct {
+    char text[LINE_BYTES];
+    const char *name;
+    bool in_module;
+} Line;
+
+/* Half of a recent kernel's symbols only mark the padding before a function. */
+static bool read_function(FILE *file, Line *line)
 {
+    char *name = line->text + NAME_COLUMN;
+    do {
+        if (!fgets_unlocked(line->text, sizeof line->text, file))
+            return false;
+    } while (strnlen(line->text, NAME_COLUMN + 1) <= NAME_COLUMN || g_str_has_prefix(name, "__pfx_") ||
+             !strchr("tTwW", line->text[TYPE_COLUMN]));
+    char *end = name + strcspn(name, "\t\n");
+    line->name = name;
+    line->in_module = *end == '\t';
+    *end = '\0';
+    return true;
+}
+
+static uint64_t address_of(const Line *line)
+{
+    return strtoull(line->text, NULL, 16);
+}
+
+/* 0 if it is absent or hidden. */
+static uint64_t find_address(FILE *file, const char *name)
+{
+    Line line;
+    while (read_function(file, &line))
+        if (g_str_equal(line.name, name))
+            return address_of(&line);
+    return 0;
+}
+
+static SymbolTable *read_functions(FILE *file, const KernelAnchor *anchor)
+{
+    const uint64_t listed = find_address(file, anchor ? anchor->name : "_stext");
+    if (!listed)
+        return NULL;
+    rewind(file);
     SymbolTable *table = symbol_table_new();
-    FILE *file = fopen("/proc/kallsyms", "re");
-    if (!file)
-        return table;
-    char line[1024];
-    while (fgets(line, sizeof line, file)) {
-        char *rest;
-        const uint64_t address = strtoull(line, &rest, 16);
-        if (address == 0 || strlen(rest) < 4 || !strchr("tTwW", rest[1]) ||
-            g_str_has_prefix(rest + 3, "__pfx_"))
-            continue;
-        rest[3 + strcspn(rest + 3, "\t\n")] = '\0';
-        symbol_table_add(table, &(Symbol){address, 0, symbol_table_keep(table, rest + 3), rest[1] == 'T'});
+    const uint64_t shift = anchor ? anchor->address - listed : 0;
+    for (Line line; read_function(file, &line);) {
+        /* With a size, the mark at the end of a section does not name all that lies beyond. */
+        const bool ends = g_str_equal(line.name, "_etext") || g_str_equal(line.name, "_einittext");
+        if (!anchor || !line.in_module)
+            symbol_table_add(table,
+                             &(Symbol){address_of(&line) + shift, ends, symbol_table_keep(table, line.name),
+                                       line.text[TYPE_COLUMN] == 'T'});
     }
+    return table;
+}
+
+SymbolTable *kernel_functions(int descriptor, const KernelAnchor *anchor)
+{
+    FILE *file = descriptor >= 0 ? fdopen(descriptor, "r") : NULL;
+    if (!file)
+        return NULL;
+    char buffer[1 << 16];
+    setvbuf(file, buffer, _IOFBF, sizeof buffer);
+    SymbolTable *table = read_functions(file, anchor);
     fclose(file);
     return table;
 }

@@ -1,8 +1,10 @@
 #include "symbols/symbol_table.h"
 
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/ranked.h"
 #include "base/sorted.h"
 
 enum {
@@ -43,11 +45,9 @@ const char *symbol_table_keep(SymbolTable *table, const char *name)
 }
 
 /* Among aliases the best comes last: the one that a programmer would have written. */
-static int compare_symbols(gconstpointer first, gconstpointer second)
+static int compare_aliases(gconstpointer first, gconstpointer second)
 {
     const Symbol *a = first, *b = second;
-    if (a->address != b->address)
-        return a->address < b->address ? -1 : 1;
     if (!a->size != !b->size)
         return a->size ? 1 : -1;
     if (a->rank != b->rank)
@@ -57,11 +57,29 @@ static int compare_symbols(gconstpointer first, gconstpointer second)
     return underscores ? underscores : length ? length : strcmp(b->name, a->name);
 }
 
+static void sort(SymbolTable *table)
+{
+    const guint count = table->symbols->len;
+    g_autoptr(GArray) unsorted = table->symbols;
+    g_autofree Ranked *order = g_new(Ranked, count);
+    for (guint i = 0; i < count; i++)
+        order[i] = (Ranked){g_array_index(unsorted, Symbol, i).address, i};
+    ranked_sort(order, count);
+    table->symbols = g_array_set_size(g_array_sized_new(FALSE, FALSE, sizeof(Symbol), count), count);
+    Symbol *symbols = (Symbol *)table->symbols->data;
+    for (guint first = 0, end = 0; first < count; first = end) {
+        for (; end < count && order[end].key == order[first].key; end++)
+            symbols[end] = g_array_index(unsorted, Symbol, order[end].value);
+        if (end - first > 1)
+            qsort(symbols + first, end - first, sizeof *symbols, compare_aliases);
+    }
+    table->sorted = true;
+}
+
 const Symbol *symbol_table_find(SymbolTable *table, uint64_t address)
 {
     if (!table->sorted)
-        g_array_sort(table->symbols, compare_symbols);
-    table->sorted = true;
+        sort(table);
     const Symbol *symbols = (const Symbol *)table->symbols->data;
     const size_t after = count_up_to(symbols, table->symbols->len, sizeof *symbols, address);
     for (size_t back = 1; back <= MIN(after, NESTED_SYMBOLS); back++)
