@@ -51,6 +51,8 @@ typedef struct {
 const CollectedFrame *collector_unwind(Collector *collector, const Record *record, const UserState *user,
                                        size_t *count);
 LocationId collector_locate(Collector *collector, const Record *record, uint64_t address);
+/* The stack of a location under its caller. 0 within a sample that rationing leaves out. */
+StackId collector_push(Collector *collector, StackId caller, LocationId location);
 ContextId collector_context(Collector *collector, const Record *record, uint64_t data_address);
 /* The same for something that a window counted at this stack, after collector_unwind(). */
 ContextId collector_context_under(Collector *collector, const Record *record, uint64_t data_address,

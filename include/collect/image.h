@@ -75,8 +75,10 @@ bool image_follows_call(Image *image, uint64_t address);
 /* The global variable at the address, or NULL. */
 const Symbol *image_variable(Image *image, uint64_t address);
 
+/* 0 until it has been added in this run. */
+LocationId image_find_location(const Image *image, uint64_t address);
+
 /* These need the profile's lock. */
 ModuleId image_module(Image *image, Profile *profile);
 FrameId image_function_frame(Image *image, Profile *profile, const FunctionExtent *extent);
-/* `added` says whether the location is new to this run. */
-LocationId image_locate(Image *image, Profile *profile, uint64_t address, bool *added);
+LocationId image_add_location(Image *image, Profile *profile, uint64_t address);

@@ -12,10 +12,12 @@ typedef struct Rationing Rationing;
 Rationing *rationing_new(Profile *profile, RunId run, uint32_t from_stacks);
 void rationing_free(Rationing *rationing);
 
-/* For a sample with something new: the value to give it, or 0 to leave it out. */
-uint64_t rationing_admit(Rationing *rationing, const SampleRecord *sample);
-/* Shows it the observation of one that it has admitted. */
-void rationing_note(Rationing *rationing, const Observation *observation);
+/* Whether the event's next sample may bring something new. */
+bool rationing_has_room(Rationing *rationing, EventId event);
+/* For one that would have, but may not. */
+void rationing_leave_out(Rationing *rationing, const SampleRecord *sample);
+/* For one that does: adds the weight of those that were left out. */
+void rationing_admit(Rationing *rationing, Observation *observation);
 
 /* The window, or a copy with fewer picks that lasts until the next call. */
 const struct WindowRecord *rationing_window(Rationing *rationing, const struct WindowRecord *window);

@@ -24,7 +24,4 @@ void stacks_walk(Stacks *stacks, ProcessThread *thread, const Record *record, co
 /* The other half, which needs it: the frames of the last walk, as for collector_unwind(). */
 const CollectedFrame *stacks_intern(Stacks *stacks, size_t *count);
 
-/* Takes back the stacks that the profile has gained since it ended there. */
-void stacks_take_back(Stacks *stacks, ProcessThread *thread, StackId end);
-
 size_t stacks_bytes_wanted(const Stacks *stacks);

@@ -19,5 +19,6 @@ void thinning_note_sent(Thinning *thinning, size_t bytes, uint64_t now_ns);
  */
 const Record *thinning_apply(Thinning *thinning, const Record *record);
 
-/* A copy, for g_free(), with about one in so many of the picks. */
-struct WindowRecord *thinning_of_window(GRand *random, const struct WindowRecord *whole, uint32_t one_in);
+/* A copy, for g_free(), with about one in so many of the picks, or `least` of each kind. */
+struct WindowRecord *thinning_of_window(GRand *random, const struct WindowRecord *whole, uint32_t one_in,
+                                        uint32_t least);

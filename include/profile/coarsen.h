@@ -1,5 +1,6 @@
 /* Keeps the memory of a long live run level, by merging old observations that differ only in their time.
- * Sums and sample counts stay exact. Only the timeline of rare stacks loses detail. */
+ * If that leaves too many, it also merges those of ended threads that had the same names.
+ * Sums and sample counts stay exact for every stack. */
 #pragma once
 
 #include "profile/profile.h"

@@ -28,6 +28,8 @@ struct Collector {
     /* Of the record that is being added: */
     ProcessThread *thread;
     TaskId task;
+    bool only_known; /* it may bring no new location, stack or thread */
+    bool left_out;   /* and it would have */
 };
 
 Collector *collector_new(const CollectorConfig *config)
@@ -69,10 +71,12 @@ static ProcessThread *thread_of(Collector *collector, const Record *record)
 
 static LocationId locate_in(Collector *collector, Image *image, const Rights *rights, uint64_t address)
 {
-    bool added;
+    const LocationId known = image_find_location(image, address);
+    if (known || collector->only_known)
+        return known;
     image_prepare(image, rights);
-    const LocationId location = image_locate(image, collector->config.profile, address, &added);
-    if (added && !collector->config.totals_only)
+    const LocationId location = image_add_location(image, collector->config.profile, address);
+    if (!collector->config.totals_only)
         details_add(collector->details, image, location);
     return location;
 }
@@ -108,6 +112,16 @@ static LocationId locate_in_kernel(Collector *collector, const Record *record, u
     if (!collector->config.live || collector->config.totals_only)
         return locate_nowhere(collector);
     return locate_in(collector, images_kernel(collector->images), &collector->rights, address);
+}
+
+StackId collector_push(Collector *collector, StackId caller, LocationId location)
+{
+    const Stack stack = {caller, location};
+    if (!collector->only_known)
+        return profile_put_stack(collector->config.profile, &stack);
+    const StackId known = collector->left_out ? 0 : profile_find_stack(collector->config.profile, &stack);
+    collector->left_out = !known;
+    return known;
 }
 
 const CollectedFrame *collector_unwind(Collector *collector, const Record *record, const UserState *user,
@@ -167,7 +181,7 @@ static StackId add_chain(Collector *collector, const Record *record, StackId sta
             const uint64_t address = sample->chain[i] - (i > start);
             const LocationId location =
                 (in_kernel ? locate_in_kernel : collector_locate)(collector, record, address);
-            stack = profile_put_stack(collector->config.profile, &(Stack){stack, location});
+            stack = collector_push(collector, stack, location);
         }
     }
     return stack;
@@ -176,14 +190,13 @@ static StackId add_chain(Collector *collector, const Record *record, StackId sta
 /* A precise sample's own address is not that of the registers or the chain, which come a moment later. */
 static StackId end_at_sample(Collector *collector, const Record *record, StackId stack, bool top_in_same_mode)
 {
-    Profile *profile = collector->config.profile;
     const SampleRecord *sample = &record->sample;
     const LocationId location =
         (sample->in_kernel ? locate_in_kernel : collector_locate)(collector, record, sample->ip);
-    const Stack top = *profile_stack(profile, stack);
-    if (top.location == location)
+    const Stack top = *profile_stack(collector->config.profile, stack);
+    if (stack && top.location == location)
         return stack;
-    return profile_put_stack(profile, &(Stack){top_in_same_mode ? top.caller : stack, location});
+    return collector_push(collector, top_in_same_mode ? top.caller : stack, location);
 }
 
 static bool chain_starts_in_kernel(const SampleRecord *sample)
@@ -197,20 +210,22 @@ static void observe(Collector *collector, const Record *record, bool walked)
     Profile *profile = collector->config.profile;
     const SampleRecord *sample = &record->sample;
     const StackId known_end = profile_end(profile, TABLE_STACKS);
+    collector->only_known = !rationing_has_room(collector->rationing, sample->event);
+    collector->left_out = collector->only_known && !collector->thread->row;
     size_t count;
     const StackId user_stack = walked ? stacks_intern(collector->stacks, &count)->stack : 0;
     const StackId chained = collector->config.stacks ? add_chain(collector, record, user_stack) : 0;
-    Observation observation = {.event = (uint16_t)sample->event, .samples = 1};
+    Observation observation = {.event = (uint16_t)sample->event, .samples = 1, .value = sample->period};
     observation.stack =
         end_at_sample(collector, record, chained, sample->in_kernel == chain_starts_in_kernel(sample));
     collector->task = tasks_take(collector->tasks);
 
-    const bool is_new = observation.stack >= known_end || !collector->thread->row;
-    observation.value = is_new ? rationing_admit(collector->rationing, sample) : sample->period;
-    if (sample->period && !observation.value) {
-        stacks_take_back(collector->stacks, collector->thread, known_end);
+    collector->only_known = false;
+    if (collector->left_out) {
+        rationing_leave_out(collector->rationing, sample);
         return;
     }
+    const bool is_new = observation.stack >= known_end || !collector->thread->row;
     if (collector->thread->process->has_tasks && walked)
         tasks_learn(collector->tasks, user_stack, collector->task);
     else if (collector->thread->process->has_tasks)
@@ -219,9 +234,9 @@ static void observe(Collector *collector, const Record *record, bool walked)
     context.in_kernel = sample->in_kernel;
     observation.context = profile_put_context(profile, &context);
     observation.time_ms = collector_time_ms(collector, record);
-    profile_put_observation(profile, &observation);
     if (is_new)
-        rationing_note(collector->rationing, &observation);
+        rationing_admit(collector->rationing, &observation);
+    profile_put_observation(profile, &observation);
 }
 
 static void add_sample(Collector *collector, const Record *record)

@@ -343,12 +343,14 @@ FrameId image_function_frame(Image *image, Profile *profile, const FunctionExten
     return frame;
 }
 
-LocationId image_locate(Image *image, Profile *profile, uint64_t address, bool *added)
+LocationId image_find_location(const Image *image, uint64_t address)
 {
-    const uint32_t known = row_set_find(&image->locations, &address);
-    *added = !known;
-    if (known)
-        return (LocationId)((const KnownLocation *)row_set_at(&image->locations, known))->location;
+    const KnownLocation *known = row_set_at(&image->locations, row_set_find(&image->locations, &address));
+    return (LocationId)known->location;
+}
+
+LocationId image_add_location(Image *image, Profile *profile, uint64_t address)
+{
     Location location = {.address = address, .module = image_module(image, profile)};
     LocationId id = profile_find_location(profile, &location);
     if (!id) {

@@ -4,7 +4,8 @@
 
 enum {
     HALVINGS_PER_DOUBLING = 16, /* of the profile's size */
-    MOST_HALVINGS = 10,
+    MOST_HALVINGS = 12,
+    LEAST_PICKS = 4,
     /* What a row costs in memory, with a query over it, beside a stack. */
     STACKS_PER_CONTEXT = 2,
     WINDOW_COUNTS_PER_STACK = 4,
@@ -65,19 +66,24 @@ static Ration *ration_of(const Rationing *rationing, EventId event)
     return &g_array_index(rationing->rations, Ration, event);
 }
 
-uint64_t rationing_admit(Rationing *rationing, const SampleRecord *sample)
+bool rationing_has_room(Rationing *rationing, EventId event)
 {
-    Ration *ration = ration_of(rationing, sample->event);
-    const uint64_t value = ration->owed + sample->period;
-    const bool admitted = !ration->last.stack || ++ration->skipped >= one_in(rationing);
-    ration->owed = admitted ? 0 : value;
-    ration->skipped = admitted ? 0 : ration->skipped;
-    return admitted ? value : 0;
+    const Ration *ration = ration_of(rationing, event);
+    return !ration->last.stack || ration->skipped + 1 >= one_in(rationing);
 }
 
-void rationing_note(Rationing *rationing, const Observation *observation)
+void rationing_leave_out(Rationing *rationing, const SampleRecord *sample)
 {
-    ration_of(rationing, observation->event)->last = *observation;
+    Ration *ration = ration_of(rationing, sample->event);
+    ration->skipped++;
+    ration->owed += sample->period;
+}
+
+void rationing_admit(Rationing *rationing, Observation *observation)
+{
+    Ration *ration = ration_of(rationing, observation->event);
+    observation->value += ration->owed;
+    *ration = (Ration){.last = *observation};
 }
 
 const struct WindowRecord *rationing_window(Rationing *rationing, const struct WindowRecord *window)
@@ -86,7 +92,7 @@ const struct WindowRecord *rationing_window(Rationing *rationing, const struct W
     if (step == 1)
         return window;
     g_free(rationing->window);
-    return rationing->window = thinning_of_window(rationing->random, window, step);
+    return rationing->window = thinning_of_window(rationing->random, window, step, LEAST_PICKS);
 }
 
 void rationing_finish(Rationing *rationing)

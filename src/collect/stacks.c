@@ -171,7 +171,7 @@ static guint shared_frames(const Stacks *stacks, const StackMemory *memory)
         return 0;
     const guint count = stacks->frames->len;
     guint shared = 0;
-    while (shared < MIN(count, memory->frames->len) &&
+    while (shared < MIN(count, memory->frames->len) && g_array_index(memory->ids, StackId, shared) &&
            g_array_index(memory->frames, UnwindFrame, shared).address ==
                g_array_index(stacks->frames, UnwindFrame, count - 1 - shared).address)
         shared++;
@@ -180,6 +180,7 @@ static guint shared_frames(const Stacks *stacks, const StackMemory *memory)
 
 const CollectedFrame *stacks_intern(Stacks *stacks, size_t *count)
 {
+    Collector *collector = stacks->collector;
     Profile *profile = stacks->config->profile;
     StackMemory *memory = memory_of(stacks->thread);
     const guint length = stacks->frames->len, shared = shared_frames(stacks, memory);
@@ -191,15 +192,13 @@ const CollectedFrame *stacks_intern(Stacks *stacks, size_t *count)
 
     StackId stack = 0;
     if (!stacks->whole)
-        stack = profile_put_stack(
-            profile, &(Stack){0, profile_add_named_location(profile, 0, TRUNCATED_NAME, NULL, 0)});
+        stack = collector_push(collector, 0, profile_add_named_location(profile, 0, TRUNCATED_NAME, NULL, 0));
     for (guint depth = 0; depth < length; depth++) {
         const UnwindFrame *frame = &g_array_index(stacks->frames, UnwindFrame, length - 1 - depth);
         StackId *id = &g_array_index(memory->ids, StackId, depth);
         if (depth >= shared)
-            *id = profile_put_stack(
-                profile,
-                &(Stack){stack, collector_locate(stacks->collector, stacks->record, frame->address)});
+            *id =
+                collector_push(collector, stack, collector_locate(collector, stacks->record, frame->address));
         stack = *id;
         g_array_index(memory->frames, UnwindFrame, depth) = *frame;
         g_array_index(stacks->collected, CollectedFrame, length - 1 - depth) =
@@ -207,16 +206,6 @@ const CollectedFrame *stacks_intern(Stacks *stacks, size_t *count)
     }
     *count = length;
     return (const CollectedFrame *)stacks->collected->data;
-}
-
-void stacks_take_back(Stacks *stacks, ProcessThread *thread, StackId end)
-{
-    row_set_truncate(&stacks->config->profile->tables[TABLE_STACKS], end);
-    StackMemory *memory = memory_of(thread);
-    guint kept = 0;
-    while (kept < memory->frames->len && g_array_index(memory->ids, StackId, kept) < end)
-        kept++;
-    g_array_set_size(memory->frames, kept);
 }
 
 bool stacks_needed(Stacks *stacks, const Process *process)

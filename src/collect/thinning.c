@@ -12,7 +12,7 @@
 #define MOST_HALVINGS 6
 
 enum {
-    LEAST_PICKS = 16 /* of each kind in a window */
+    LEAST_PICKS = 16
 };
 
 /* Successive samples of one event, of which one is kept. A fixed place could keep meeting one thread. */
@@ -93,14 +93,15 @@ static WindowPick merge_picks(GRand *random, const WindowPick *picks, uint32_t c
 }
 
 /* Picks of a kind are adjacent and in the order of their places, so neighbours are alike. */
-static uint32_t thin_picks(GRand *random, const WindowRecord *window, uint32_t one_in, WindowPick *kept)
+static uint32_t thin_picks(GRand *random, const WindowRecord *window, uint32_t one_in, uint32_t least,
+                           WindowPick *kept)
 {
     uint32_t count = 0;
     for (uint32_t first = 0, end = 0; first < window->pick_count; first = end) {
         const uint32_t kind = window->picks[first].kind;
         while (end < window->pick_count && window->picks[end].kind == kind)
             end++;
-        const uint32_t step = CLAMP((end - first) / LEAST_PICKS, 1, one_in);
+        const uint32_t step = CLAMP((end - first) / least, 1, one_in);
         for (uint32_t at = first; at < end; at += step)
             kept[count++] = merge_picks(random, &window->picks[at], MIN(step, end - at));
     }
@@ -122,11 +123,11 @@ static void forget_unused_calls(WindowRecord *window)
     }
 }
 
-WindowRecord *thinning_of_window(GRand *random, const WindowRecord *whole, uint32_t one_in)
+WindowRecord *thinning_of_window(GRand *random, const WindowRecord *whole, uint32_t one_in, uint32_t least)
 {
     WindowRecord *window = g_malloc(whole->bytes);
     *window = *whole;
-    window->pick_count = thin_picks(random, whole, one_in, window->picks);
+    window->pick_count = thin_picks(random, whole, one_in, least, window->picks);
     window->bytes -= (whole->pick_count - window->pick_count) * sizeof(WindowPick);
     memcpy(window->picks + window->pick_count, whole->picks + whole->pick_count,
            whole->bytes - window_record_bytes(whole->pick_count, 0, 0));
@@ -141,7 +142,7 @@ static const Record *thin_window(Thinning *thinning, const Record *record)
     if (one_in == 1 || whole->pick_count == 0)
         return record;
     g_free(thinning->window);
-    thinning->window = thinning_of_window(thinning->random, whole, one_in);
+    thinning->window = thinning_of_window(thinning->random, whole, one_in, LEAST_PICKS);
     thinning->copy = *record;
     thinning->copy.window = thinning->window;
     return &thinning->copy;

@@ -21,6 +21,7 @@ int search_unwind_table(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc
 
 enum {
     READ_LIMIT = 1 << 22, /* ends a loop in a damaged expression */
+    MOST_KNOWN_ADDRESSES = 3 << 15,
 };
 
 typedef struct {
@@ -364,6 +365,8 @@ const UnwindRule *unwind_table_rule(UnwindTable *table, uint64_t address)
 {
     uint32_t known = row_set_find(&table->addresses, &address);
     if (!known) {
+        if (table->addresses.count >= MOST_KNOWN_ADDRESSES - 1)
+            row_set_clear(&table->addresses);
         table->rule.kind = work_out_rule(table, address);
         known = row_set_add(&table->addresses,
                             &(KnownAddress){address, row_set_add(&table->rules, &table->rule), 0});

@@ -260,6 +260,55 @@ TEST(a_long_run_levels_off_and_keeps_its_totals)
     assert_in_range(common, all * 49 / 100, all * 51 / 100);
 }
 
+/* Like a loop of compilers: ever new processes, which run much old code and some that is new. */
+static void feed_compilers(Collector *collector, GRand *random, EventId event, uint64_t first, uint64_t end)
+{
+    for (uint64_t i = first; i < end; i++) {
+        const pid_t pid = 10 + (pid_t)(i / 20);
+        if (i % 20 == 0) {
+            collector_add(collector, &(Record){RECORD_EXIT, i * NS_PER_MS, pid - 1, pid - 1, .lost = 0});
+            collector_add(collector, &(Record){RECORD_FORK, i * NS_PER_MS, pid, pid, .parent = {5, 5}});
+        }
+        const uint64_t chain[] = {0x10000 + g_rand_int(random) % (i % 2 ? 1 << 24 : 64), 0x10100};
+        collector_add(collector,
+                      &(Record){RECORD_SAMPLE, i * NS_PER_MS, pid, pid,
+                                .sample = {event, 1, chain[0], .chain = chain, .chain_length = 2}});
+    }
+}
+
+static uint64_t count_rows_but_observations(const Profile *profile)
+{
+    uint64_t rows = profile->strings->len;
+    for (TableKind table = 0; table < TABLE_COUNT; table++)
+        rows += table == TABLE_OBSERVATIONS ? 0 : profile_end(profile, table);
+    return rows;
+}
+
+TEST(samples_that_are_left_out_leave_no_row_in_any_table)
+{
+    enum {
+        HALF = 100000
+    };
+    g_autoptr(Profile) profile = profile_new();
+    g_autoptr(GRand) random = g_rand_new_with_seed(9);
+    const RunId run = profile_add_run(profile, &(Run){0});
+    const EventId event = profile_add_event(profile, run, EVENT_TIME, (Event){0});
+    g_autoptr(Collector) collector =
+        collector_new(&(CollectorConfig){profile, run, .stacks = true, .ration_from_stacks = 4000});
+    collector_add(collector,
+                  &(Record){RECORD_MAPPING, 0, 5, 5,
+                            .mapping = {0x10000, 1 << 24, .executable = true, .path = "/absent/cc"}});
+    feed_compilers(collector, random, event, 0, HALF);
+    const uint64_t rows = count_rows_but_observations(profile);
+    feed_compilers(collector, random, event, HALF, 2 * HALF);
+    collector_finish(collector);
+    assert_in_range(count_rows_but_observations(profile), rows, rows * 105 / 100);
+    uint64_t all = 0;
+    for (uint32_t id = 1; id < profile_end(profile, TABLE_OBSERVATIONS); id++)
+        all += profile_observation(profile, id)->value;
+    assert_int_equal(all, 2 * HALF);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -268,6 +317,7 @@ int main(void)
         cmocka_unit_test(past_its_memory_the_owner_map_goes_by_pages),
         cmocka_unit_test(rows_that_are_taken_back_leave_the_others_to_be_found),
         cmocka_unit_test(a_long_run_levels_off_and_keeps_its_totals),
+        cmocka_unit_test(samples_that_are_left_out_leave_no_row_in_any_table),
         cmocka_unit_test(heap_entries_hold_any_size),
         cmocka_unit_test(large_blocks_outlast_a_flood_of_small_ones),
         cmocka_unit_test(late_records_resolve_after_exec_and_exit),

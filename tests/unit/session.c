@@ -281,10 +281,43 @@ TEST(a_long_run_levels_off_in_memory_and_is_saved_in_full)
         assert_in_range(per_second[second] * SECONDS * 100 / live_samples, 90, 110);
 }
 
+TEST(ended_threads_are_pooled_and_each_stack_keeps_its_total)
+{
+    enum {
+        THREADS = 600,
+        STACKS = 500,
+    };
+    Synthetic synthetic = synthetic_new();
+    g_autoptr(Profile) profile = synthetic.profile;
+    const ContextId lasting = synthetic.context;
+    const LocationId location = profile_add_named_location(profile, 0, "recurse", NULL, 0);
+    for (uint32_t thread = 0; thread < THREADS; thread++) {
+        synthetic_thread(&synthetic, 1000 + thread, 1000 + thread, "sim", "sim");
+        for (StackId stack = 0; stack < STACKS; stack++)
+            profile_put_observation(profile,
+                                    &(Observation){7, profile_put_stack(profile, &(Stack){stack, location}),
+                                                   stack == thread % STACKS ? lasting : synthetic.context,
+                                                   thread, 1, 1});
+    }
+    assert_true(profile_needs_coarsening(profile, 0));
+    const uint32_t end = profile_end(profile, TABLE_OBSERVATIONS);
+    assert_in_range(profile_coarsen(profile, end), STACKS, end / 2);
+    uint64_t of_stack[STACKS + 1] = {0}, of_lasting = 0;
+    for (uint32_t id = 1; id < profile_end(profile, TABLE_OBSERVATIONS); id++) {
+        const Observation *seen = profile_observation(profile, id);
+        of_stack[seen->stack] += seen->value;
+        of_lasting += seen->context == lasting ? seen->value : 0;
+    }
+    for (StackId stack = 1; stack <= STACKS; stack++)
+        assert_int_equal(of_stack[stack], 7 * THREADS);
+    assert_int_equal(of_lasting, 7 * THREADS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_growing_profile_round_trips),
+        cmocka_unit_test(ended_threads_are_pooled_and_each_stack_keeps_its_total),
         cmocka_unit_test(merging_is_associative),
         cmocka_unit_test(the_same_session_twice_is_two_runs),
         cmocka_unit_test(windows_stay_whole_when_sessions_arrive_at_once),
