@@ -14,12 +14,9 @@ static inline int compare_keys(const void *first, const void *second)
 static inline size_t count_up_to(const void *rows, size_t count, size_t row_size, uint64_t key)
 {
     size_t low = 0;
-    while (low < count) {
-        const size_t middle = (low + count) / 2;
-        if (*(const uint64_t *)((const char *)rows + middle * row_size) <= key)
-            low = middle + 1;
-        else
-            count = middle;
+    for (size_t half; count > 0; count = half) { /* without a branch, which no CPU could predict */
+        half = count / 2;
+        low += *(const uint64_t *)((const char *)rows + (low + half) * row_size) <= key ? count - half : 0;
     }
     return low;
 }

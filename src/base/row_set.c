@@ -44,27 +44,29 @@ void *row_set_extend(RowSet *set, uint32_t count)
     return row_set_at(set, first);
 }
 
-static inline uint32_t word_at(const void *row, uint32_t offset)
+static inline uint64_t mix(uint64_t hash, uint64_t word)
 {
-    uint32_t word;
-    memcpy(&word, (const char *)row + offset, sizeof word);
-    return word;
+    return ((hash >> 29 ^ hash) + word) * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-static inline uint32_t hash_key(const RowSet *set, const void *key)
+static inline uint32_t hash_key(const RowSet *set, const char *key)
 {
-    uint64_t hash = 0;
-    for (uint32_t offset = 0; offset < set->key_size; offset += sizeof(uint32_t))
-        hash = ((hash >> 29 ^ hash) + word_at(key, offset)) * UINT64_C(0x9e3779b97f4a7c15);
-    return (uint32_t)(hash >> 32);
+    uint64_t hash = 0, word;
+    uint32_t rest = 0, offset = 0;
+    for (; offset + sizeof word <= set->key_size; offset += sizeof word) {
+        memcpy(&word, key + offset, sizeof word);
+        hash = mix(hash, word);
+    }
+    if (offset < set->key_size)
+        memcpy(&rest, key + offset, sizeof rest);
+    return (uint32_t)(mix(hash, rest) >> 32);
 }
 
+/* Stacks and addresses, which are most keys, take no call. */
 static inline bool same_key(const RowSet *set, const void *a, const void *b)
 {
-    for (uint32_t offset = 0; offset < set->key_size; offset += sizeof(uint32_t))
-        if (word_at(a, offset) != word_at(b, offset))
-            return false;
-    return true;
+    return set->key_size == sizeof(uint64_t) ? memcmp(a, b, sizeof(uint64_t)) == 0
+                                             : memcmp(a, b, set->key_size) == 0;
 }
 
 /* The slot that holds the key, or the empty one where it belongs. */

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "import/import.h"
@@ -159,6 +160,8 @@ LoadDetail load_detail_for(const char *by)
 
 Profile *load_files(const char *const *paths, LoadDetail detail, GError **error)
 {
+    if (detail == LOAD_NAMES)
+        memory_use_huge_heap();
     g_autoptr(Profile) profile = profile_new();
     Progress *progress = progress_new("reading", g_strv_length((char **)paths));
     g_autoptr(GPtrArray) contents = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);

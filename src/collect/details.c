@@ -22,6 +22,7 @@ typedef struct {
     GArray *locations; /* of LocationId */
     guint refined;
     bool reading, downloading;
+    bool described; /* by a reading, now or later */
 
     int descriptor; /* to read from; -1 to download */
     int downloaded; /* or -1 */
@@ -131,6 +132,7 @@ static void start_reading(Details *details, Backlog *backlog)
     backlog->descriptor = local && !kernel ? fcntl(binary_descriptor(file), F_DUPFD_CLOEXEC, 0) : -1;
     backlog->reading = local;
     backlog->downloading = !local;
+    backlog->described = true;
     details->readings++;
     GThreadPool **pool = local ? &details->reader : &details->downloader;
     if (!*pool)
@@ -172,6 +174,8 @@ void details_add(Details *details, Image *image, LocationId location)
         g_hash_table_insert(details->backlog_of, image, backlog);
         start_reading(details, backlog);
     }
+    if (!backlog->described && !details->decoder)
+        return;
     image->awaited = true;
     g_array_append_val(backlog->locations, location);
 }

@@ -5,10 +5,12 @@
 #include <sys/mman.h>
 #include <zstd.h>
 
+#include "base/memory.h"
 #include "import/perf_feed.h"
 
 #define MAGIC "PERFILE2"
 #define SWAPPED_MAGIC "2ELIFREP"
+#define STRETCH_BYTES ((size_t)8 << 20)
 
 enum {
     MAGIC_BYTES = sizeof MAGIC - 1,
@@ -16,7 +18,8 @@ enum {
     MAX_EXPANSION = 4096,
     LEAST_RECORD_WEIGHT = 1024, /* towards that, for what a small record becomes in memory */
     STEP_BYTES = 1 << 17,       /* of one file, before another gets its turn; more than any record */
-    DROPPED_BYTES = 32 << 20,   /* a multiple of the page size */
+    KEPT_STRETCHES = 4,
+    LOOK_AHEAD = 4, /* records */
 };
 
 /* The records of one file. */
@@ -30,8 +33,9 @@ typedef struct {
     uint64_t last_ns;
     ZSTD_DCtx *decompressor;
     ZSTD_outBuffer unpacked;
-    uint64_t weight; /* of all unpacked records */
-    size_t dropped;
+    uint64_t weight;  /* of all unpacked records */
+    size_t stretches; /* that have been faulted in */
+    GThread *faulting;
     bool has_trace;
     GError *damage;
 } Stream;
@@ -95,15 +99,28 @@ static bool read_tool_record(Stream *stream, const struct perf_event_header *rec
     return true;
 }
 
-/* Gives back the pages of a mapped file that lie well behind; a record still waiting there is read again. */
+/* Of a mapped file, only a few stretches are in memory. A record that still waits in an earlier one is read
+ * again. */
 static void advance_to(Stream *stream, const uint8_t *at)
 {
     const ImportFile *file = stream->file;
     import_note_progress(file, at);
-    if (file->mapped && (size_t)((const char *)at - file->bytes) > stream->dropped + 2 * DROPPED_BYTES) {
-        madvise((char *)file->bytes + stream->dropped, DROPPED_BYTES, MADV_DONTNEED);
-        stream->dropped += DROPPED_BYTES;
-    }
+    const size_t next = stream->stretches * STRETCH_BYTES;
+    if (!file->mapped || (size_t)((const char *)at - file->bytes) + STRETCH_BYTES < next ||
+        next >= file->length)
+        return;
+    g_clear_pointer(&stream->faulting, g_thread_join);
+    if (stream->stretches >= KEPT_STRETCHES)
+        madvise((char *)file->bytes + next - KEPT_STRETCHES * STRETCH_BYTES, STRETCH_BYTES, MADV_DONTNEED);
+    if (stream->stretches++ > 0)
+        stream->faulting =
+            memory_fault_ahead(file->bytes + next, MIN(STRETCH_BYTES, file->length - next), false);
+}
+
+static void prefetch_ends(const uint8_t *boundary)
+{
+    for (int line = -1; line < 4; line++)
+        __builtin_prefetch(boundary + (ptrdiff_t)line * 64);
 }
 
 /* Leaves the reader at the first record that is not whole. */
@@ -121,6 +138,9 @@ static bool read_records(Stream *stream, ByteReader *records, bool unpacked)
         if (record.size > bytes_left(records))
             break;
         records->at += record.size;
+        /* Samples with stacks are of one size, and have fields at both ends. */
+        if (bytes_left(records) > (size_t)LOOK_AHEAD * record.size)
+            prefetch_ends(records->at + (size_t)LOOK_AHEAD * record.size);
         if (unpacked)
             stream->weight += MAX(record.size, LEAST_RECORD_WEIGHT);
         else
@@ -196,6 +216,7 @@ static void read_streams(PerfHeader *header, const ImportFile *file, ByteReader 
     const uint64_t unreadable = perf_feed_finish(feed);
     for (size_t i = count; i-- > 0;) {
         note_gaps(&streams[i], unreadable);
+        g_clear_pointer(&streams[i].faulting, g_thread_join);
         ZSTD_freeDCtx(streams[i].decompressor);
         g_free(streams[i].unpacked.dst);
         g_clear_error(&streams[i].damage);

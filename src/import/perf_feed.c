@@ -7,6 +7,7 @@
 enum {
     MOST_COPIED_BYTES = 256 << 20, /* past this, records are handed over although the round goes on */
     COPY_OVERHEAD = 64,
+    PREFETCHED_BYTES = 2048,
 };
 
 typedef struct {
@@ -143,6 +144,13 @@ static int earlier_first(gconstpointer a, gconstpointer b)
     return (first > second) - (first < second);
 }
 
+/* Unwinding would wait for each line of the stack in turn. */
+static void prefetch(const struct perf_event_header *record)
+{
+    for (size_t at = 0; at < MIN(record->size, PREFETCHED_BYTES); at += 64)
+        __builtin_prefetch((const char *)record + at);
+}
+
 static void hand_over_until(PerfFeed *feed, uint64_t time_ns)
 {
     name_events(feed);
@@ -160,6 +168,8 @@ static void hand_over_until(PerfFeed *feed, uint64_t time_ns)
         const Waiting *waiting = &g_array_index(feed->waiting, Waiting, done);
         if (waiting->time_ns > time_ns)
             break;
+        if (done + 1 < feed->waiting->len)
+            prefetch(waiting[1].record);
         hand_over(feed, waiting);
         if (waiting->copied) {
             feed->copied_bytes -= waiting->record->size + COPY_OVERHEAD;

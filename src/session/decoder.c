@@ -261,8 +261,8 @@ static void *extend_observations(Decoder *decoder, RowSet *set, uint32_t count)
         from < set->capacity) {
         g_clear_pointer(&decoder->faulting, g_thread_join);
         decoder->faulted_rows = MIN(from + FAULTED_AHEAD_ROWS, set->capacity);
-        decoder->faulting =
-            memory_fault_ahead(row_set_at(set, from), (size_t)(decoder->faulted_rows - from) * set->row_size);
+        decoder->faulting = memory_fault_ahead(row_set_at(set, from),
+                                               (size_t)(decoder->faulted_rows - from) * set->row_size, true);
     }
     return rows;
 }

@@ -9,9 +9,9 @@ enum {
 };
 
 typedef struct {
-    Elf *elf;
     Elf_Data *data;
-    size_t names;
+    const char *names;
+    size_t name_bytes; /* up to the last NUL */
 } SymbolSection;
 
 static SymbolSection symbol_section(Elf *elf, Elf_Scn *section)
@@ -19,7 +19,11 @@ static SymbolSection symbol_section(Elf *elf, Elf_Scn *section)
     GElf_Shdr header;
     if (!section || !gelf_getshdr(section, &header))
         return (SymbolSection){0};
-    return (SymbolSection){elf, elf_getdata(section, NULL), header.sh_link};
+    const Elf_Data *names = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
+    const char *last = names && names->d_buf ? memrchr(names->d_buf, '\0', names->d_size) : NULL;
+    if (!last)
+        return (SymbolSection){0};
+    return (SymbolSection){elf_getdata(section, NULL), names->d_buf, (size_t)(last - (char *)names->d_buf)};
 }
 
 /* NULL past the last symbol. */
@@ -27,8 +31,7 @@ static const char *read_symbol(const SymbolSection *section, int index, GElf_Sym
 {
     if (!section->data || !gelf_getsym(section->data, index, symbol))
         return NULL;
-    const char *name = elf_strptr(section->elf, section->names, symbol->st_name);
-    return name ? name : "";
+    return section->names + MIN(symbol->st_name, section->name_bytes);
 }
 
 static bool is_of_kind(Elf *elf, const GElf_Sym *symbol, SymbolKind kind)

@@ -46,22 +46,28 @@ static void scope_free(gpointer data)
     g_free(scope);
 }
 
-/* NULL if the entry has no code. Linkers leave discarded functions at address 0. */
+/* Makes the entry's scope with its first range. Linkers leave discarded functions at address 0. */
+static Scope *add_range(DebugInfo *info, const Dwarf_Die *die, Range range, GArray *ranges)
+{
+    if (range.start <= 1 || range.start >= range.end || ranges->len >= MOST_RANGES)
+        return range.scope;
+    if (!range.scope) {
+        range.scope = g_new0(Scope, 1);
+        range.scope->die = *die;
+        g_ptr_array_add(info->scopes, range.scope);
+    }
+    g_array_append_val(ranges, range);
+    return range.scope;
+}
+
+/* NULL if the entry has no code. */
 static Scope *add_scope(DebugInfo *info, Dwarf_Die *die, GArray *ranges)
 {
     Scope *scope = NULL;
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0;
-         ranges->len < MOST_RANGES && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-        if (start <= 1 || start >= end)
-            continue;
-        if (!scope) {
-            scope = g_new0(Scope, 1);
-            scope->die = *die;
-            g_ptr_array_add(info->scopes, scope);
-        }
-        g_array_append_vals(ranges, &(Range){start, end, scope}, 1);
-    }
+         ranges->len < MOST_RANGES && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+        scope = add_range(info, die, (Range){start, end, scope}, ranges);
     return scope;
 }
 
@@ -70,6 +76,33 @@ static Scope *find_sorted(const GArray *ranges, uint64_t address)
     const size_t after = count_up_to(ranges->data, ranges->len, sizeof(Range), address);
     const Range *range = after > 0 ? &g_array_index(ranges, Range, after - 1) : NULL;
     return range && address < range->end ? range->scope : NULL;
+}
+
+/* Reading a unit's own ranges takes several times as long, but not every compiler lists them. */
+static void index_units(DebugInfo *info)
+{
+    Dwarf *dwarf = info->file->dwarf;
+    g_autoptr(GHashTable) listed =
+        g_hash_table_new(NULL, NULL); /* scopes, by their entry's place in memory */
+    Dwarf_Aranges *list;
+    Dwarf_Die die;
+    size_t count;
+    if (dwarf_getaranges(dwarf, &list, &count) != 0)
+        count = 0;
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Addr start;
+        Dwarf_Word length;
+        Dwarf_Off offset;
+        if (dwarf_getarangeinfo(dwarf_onearange(list, i), &start, &length, &offset) != 0 ||
+            !dwarf_offdie(dwarf, offset, &die))
+            continue;
+        const Range range = {start, start + length, g_hash_table_lookup(listed, die.addr)};
+        g_hash_table_insert(listed, die.addr, add_range(info, &die, range, info->units));
+    }
+    for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
+        if (die.cu && !g_hash_table_lookup(listed, die.addr))
+            add_scope(info, &die, info->units);
+    g_array_sort(info->units, compare_keys);
 }
 
 DebugInfo *debug_info_open(int descriptor, FileOpener *open_file, const void *context)
@@ -84,11 +117,7 @@ DebugInfo *debug_info_open(int descriptor, FileOpener *open_file, const void *co
     info->parents = g_hash_table_new(NULL, NULL);
     info->paths = g_hash_table_new(NULL, NULL);
     info->texts = g_string_chunk_new(4096);
-    Dwarf_Die die;
-    for (Dwarf_CU *unit = NULL; dwarf_get_units(file->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
-        if (die.cu)
-            add_scope(info, &die, info->units);
-    g_array_sort(info->units, compare_keys);
+    index_units(info);
     return info;
 }
 

@@ -10,9 +10,9 @@ enum {
 /* libdw reads and decompresses every section that it knows, and follows links with hotmiss's rights. */
 static void hide_needless_sections(Elf *elf)
 {
-    static const char *const names[] = {".debug_loc",     ".debug_loclists",  ".debug_macro",
-                                        ".debug_macinfo", ".debug_frame",     ".debug_pubnames",
-                                        ".debug_aranges", ".gnu_debugaltlink"};
+    static const char *const names[] = {".debug_loc",       ".debug_loclists", ".debug_macro",
+                                        ".debug_macinfo",   ".debug_frame",    ".debug_pubnames",
+                                        ".gnu_debugaltlink"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         Elf_Scn *section = elf_section_named(elf, names[i]);
         GElf_Shdr header;

@@ -14,13 +14,14 @@ enum {
 struct SymbolTable {
     GArray *symbols;
     GStringChunk *names;
-    bool sorted;
+    bool ascending; /* by address */
+    bool sorted;    /* and its aliases too */
 };
 
 SymbolTable *symbol_table_new(void)
 {
     SymbolTable *table = g_new(SymbolTable, 1);
-    *table = (SymbolTable){g_array_new(FALSE, FALSE, sizeof(Symbol)), g_string_chunk_new(4096), true};
+    *table = (SymbolTable){g_array_new(FALSE, FALSE, sizeof(Symbol)), g_string_chunk_new(4096), true, true};
     return table;
 }
 
@@ -35,6 +36,9 @@ void symbol_table_free(SymbolTable *table)
 
 void symbol_table_add(SymbolTable *table, const Symbol *symbol)
 {
+    const guint count = table->symbols->len;
+    table->ascending &=
+        count == 0 || g_array_index(table->symbols, Symbol, count - 1).address <= symbol->address;
     g_array_append_vals(table->symbols, symbol, 1);
     table->sorted = false;
 }
@@ -57,7 +61,7 @@ static int compare_aliases(gconstpointer first, gconstpointer second)
     return underscores ? underscores : length ? length : strcmp(b->name, a->name);
 }
 
-static void sort(SymbolTable *table)
+static void sort_by_address(SymbolTable *table)
 {
     const guint count = table->symbols->len;
     g_autoptr(GArray) unsorted = table->symbols;
@@ -65,15 +69,23 @@ static void sort(SymbolTable *table)
     for (guint i = 0; i < count; i++)
         order[i] = (Ranked){g_array_index(unsorted, Symbol, i).address, i};
     ranked_sort(order, count);
-    table->symbols = g_array_set_size(g_array_sized_new(FALSE, FALSE, sizeof(Symbol), count), count);
+    table->symbols = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(Symbol)), count);
+    for (guint i = 0; i < count; i++)
+        g_array_index(table->symbols, Symbol, i) = g_array_index(unsorted, Symbol, order[i].value);
+}
+
+static void sort(SymbolTable *table)
+{
+    if (!table->ascending)
+        sort_by_address(table);
     Symbol *symbols = (Symbol *)table->symbols->data;
-    for (guint first = 0, end = 0; first < count; first = end) {
-        for (; end < count && order[end].key == order[first].key; end++)
-            symbols[end] = g_array_index(unsorted, Symbol, order[end].value);
+    for (guint first = 0, end = 0; first < table->symbols->len; first = end) {
+        while (end < table->symbols->len && symbols[end].address == symbols[first].address)
+            end++;
         if (end - first > 1)
             qsort(symbols + first, end - first, sizeof *symbols, compare_aliases);
     }
-    table->sorted = true;
+    table->ascending = table->sorted = true;
 }
 
 const Symbol *symbol_table_find(SymbolTable *table, uint64_t address)
