@@ -12,6 +12,9 @@ void *memory_with_huge_pages(void *memory);
  * is given back. */
 void memory_use_huge_heap(void);
 
-/* Starts a thread that takes the page faults of this range while the caller works on what lies before it.
- * The caller joins it. It writes nothing, so it does no harm if the memory moves meanwhile. */
-GThread *memory_fault_ahead(const void *start, size_t bytes, bool writing);
+/* Has another thread take the page faults of this range. That changes no byte, so it does no harm if the
+ * memory moves or goes meanwhile. */
+void memory_fault_ahead(const void *start, size_t bytes, bool writing);
+
+/* Huge pages and faults ahead, for a block that is about to be filled whole. */
+void *memory_to_fill(void *memory);

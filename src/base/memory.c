@@ -1,11 +1,13 @@
 #include "base/memory.h"
 
 #include <malloc.h>
+#include <signal.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
+    HUGE_PAGE_BYTES = 2 << 20,
     HUGE_FROM_BYTES = 3 << 20,
     HUGE_HEAP_BYTES = 64 << 20,
 };
@@ -38,18 +40,43 @@ void memory_use_huge_heap(void)
 typedef struct {
     char *start;
     size_t bytes;
-    int advice;
-} Advice;
+    bool writing;
+} Range;
 
-static gpointer populate(gpointer data)
+/* Pages to be written are taken from the far end, as two threads that fault on one huge page both clear it.
+ */
+static void populate(gpointer data, G_GNUC_UNUSED gpointer unused)
 {
-    g_autofree Advice *range = data;
-    advise(range->start, range->bytes, range->advice);
-    return NULL;
+    g_autofree Range *range = data;
+    if (!range->writing)
+        advise(range->start, range->bytes, MADV_POPULATE_READ);
+    for (size_t left = range->bytes, step; range->writing && left > 0; left -= step) {
+        step = MIN(left, HUGE_PAGE_BYTES);
+        advise(range->start + left - step, step, MADV_POPULATE_WRITE);
+    }
 }
 
-GThread *memory_fault_ahead(const void *start, size_t bytes, bool writing)
+/* The thread stays, so it must not take a signal that another thread comes to wait for. */
+static gpointer start_faulting_thread(G_GNUC_UNUSED gpointer unused)
 {
-    const Advice advice = {(char *)start, bytes, writing ? MADV_POPULATE_WRITE : MADV_POPULATE_READ};
-    return g_thread_new("faults", populate, g_memdup2(&advice, sizeof advice));
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    GThreadPool *pool = g_thread_pool_new(populate, NULL, 1, TRUE, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return pool;
+}
+
+void memory_fault_ahead(const void *start, size_t bytes, bool writing)
+{
+    static GOnce once = G_ONCE_INIT;
+    g_thread_pool_push(g_once(&once, start_faulting_thread, NULL),
+                       g_memdup2(&(Range){(char *)start, bytes, writing}, sizeof(Range)), NULL);
+}
+
+void *memory_to_fill(void *memory)
+{
+    if (malloc_usable_size(memory) >= HUGE_FROM_BYTES)
+        memory_fault_ahead(memory_with_huge_pages(memory), malloc_usable_size(memory), true);
+    return memory;
 }

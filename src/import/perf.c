@@ -35,7 +35,6 @@ typedef struct {
     ZSTD_outBuffer unpacked;
     uint64_t weight;  /* of all unpacked records */
     size_t stretches; /* that have been faulted in */
-    GThread *faulting;
     bool has_trace;
     GError *damage;
 } Stream;
@@ -109,12 +108,11 @@ static void advance_to(Stream *stream, const uint8_t *at)
     if (!file->mapped || (size_t)((const char *)at - file->bytes) + STRETCH_BYTES < next ||
         next >= file->length)
         return;
-    g_clear_pointer(&stream->faulting, g_thread_join);
     if (stream->stretches >= KEPT_STRETCHES)
         madvise((char *)file->bytes + next - KEPT_STRETCHES * STRETCH_BYTES, STRETCH_BYTES, MADV_DONTNEED);
     if (stream->stretches++ > 0)
-        stream->faulting =
-            memory_fault_ahead(file->bytes + next, MIN(STRETCH_BYTES, file->length - next), false);
+
+        memory_fault_ahead(file->bytes + next, MIN(STRETCH_BYTES, file->length - next), false);
 }
 
 static void prefetch_ends(const uint8_t *boundary)
@@ -216,7 +214,6 @@ static void read_streams(PerfHeader *header, const ImportFile *file, ByteReader 
     const uint64_t unreadable = perf_feed_finish(feed);
     for (size_t i = count; i-- > 0;) {
         note_gaps(&streams[i], unreadable);
-        g_clear_pointer(&streams[i].faulting, g_thread_join);
         ZSTD_freeDCtx(streams[i].decompressor);
         g_free(streams[i].unpacked.dst);
         g_clear_error(&streams[i].damage);

@@ -45,7 +45,7 @@ bool frame_tree_init(FrameTree *tree, const Profile *profile, GError **error)
 {
     *tree = (FrameTree){.stack_count = profile_end(profile, TABLE_STACKS)};
     g_autofree uint32_t *depth = location_depths(profile);
-    g_autofree uint32_t *size = memory_with_huge_pages(g_new0(uint32_t, tree->stack_count));
+    g_autofree uint32_t *size = memory_to_fill(g_new0(uint32_t, tree->stack_count));
     uint64_t count = NODE_NO_STACK + 1;
     for (StackId id = tree->stack_count - 1; id > 0; id--) {
         const Stack *stack = profile_stack(profile, id);
@@ -58,9 +58,9 @@ bool frame_tree_init(FrameTree *tree, const Profile *profile, GError **error)
                           NODE_MASK);
 
     tree->count = (uint32_t)count;
-    tree->nodes = memory_with_huge_pages(g_new(FrameNode, count));
-    tree->end = memory_with_huge_pages(g_new(uint32_t, count));
-    tree->node_of_stack = memory_with_huge_pages(g_new(uint32_t, tree->stack_count));
+    tree->nodes = memory_to_fill(g_new(FrameNode, count));
+    tree->end = memory_to_fill(g_new(uint32_t, count));
+    tree->node_of_stack = memory_to_fill(g_new(uint32_t, tree->stack_count));
     place_nodes(tree, profile, depth, size);
     return true;
 }

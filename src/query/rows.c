@@ -147,7 +147,7 @@ static void add_outer_loops(const Query *query, GArray *candidates)
 static void list_own_nodes(Query *query, const Row *row, GArray *candidates)
 {
     const GArray *nodes = row->members ? NULL : reach_of_selection(query, row->selection);
-    memory_with_huge_pages(g_array_set_size(candidates, nodes ? nodes->len : row->member_count)->data);
+    memory_to_fill(g_array_set_size(candidates, nodes ? nodes->len : row->member_count)->data);
     for (guint i = 0; i < candidates->len; i++) {
         const ReachedNode at = nodes ? g_array_index(nodes, ReachedNode, i)
                                      : (ReachedNode){row->members[i].node & NODE_MASK, row->members[i].own};

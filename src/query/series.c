@@ -21,7 +21,7 @@ void series_reserve(Series *series, uint32_t count)
         series->capacity = count;
         series->cells = memory_with_huge_pages(g_renew(Cell, series->cells, count));
     } else {
-        series->dense = memory_with_huge_pages(g_new0(Sum, series->node_count + (size_t)1));
+        series->dense = memory_to_fill(g_new0(Sum, series->node_count + (size_t)1));
     }
 }
 

@@ -10,8 +10,7 @@ enum {
 Siblings *siblings_new(uint32_t row_count, size_t node_count)
 {
     Siblings *siblings = g_new(Siblings, 1);
-    *siblings =
-        (Siblings){row_count, memory_with_huge_pages(g_new(SiblingNode, node_count)), node_count, {0}, {0}};
+    *siblings = (Siblings){row_count, memory_to_fill(g_new(SiblingNode, node_count)), node_count, {0}, {0}};
     row_set_init(&siblings->sweeps, sizeof(Sweep), offsetof(Sweep, asked));
     return siblings;
 }

@@ -5,7 +5,7 @@
 
 enum {
     MAX_REVISABLE_DEPTH = 16,
-    FAULTED_AHEAD_ROWS = 1 << 18,
+    FAULTED_ROWS = 1 << 18 /* at a time */,
 };
 
 typedef struct {
@@ -20,7 +20,6 @@ struct Decoder {
     GHashTable *counted_windows;
     GArray *values; /* of uint64_t: the column at hand */
     GByteArray *rows;
-    GThread *faulting;
     uint32_t faulted_rows; /* of the observations */
 };
 
@@ -58,7 +57,6 @@ Decoder *decoder_new(Profile *profile)
 
 void decoder_free(Decoder *decoder)
 {
-    g_clear_pointer(&decoder->faulting, g_thread_join);
     for (TableKind table = 0; table <= REFERS_TO_STRING; table++)
         g_clear_pointer(&decoder->maps[table].ids, g_array_unref);
     for (TableKind table = 0; table < TABLE_COUNT; table++)
@@ -106,6 +104,12 @@ static bool refuse_field(const TableSchema *schema, const FieldSchema *field, GE
     return error_fail(error, "%s.%s has an impossible value", schema->name, field->name);
 }
 
+static bool refuse_depth(const TableSchema *schema, GError **error)
+{
+    return error_fail(error, "a %s is nested more than %d deep, which is the limit", schema->name,
+                      PROFILE_MAX_DEPTH);
+}
+
 static inline __attribute__((always_inline)) void store_sized(FieldSchema field, uint8_t size,
                                                               const uint64_t *values, uint32_t count,
                                                               char *rows, size_t row_size)
@@ -115,12 +119,13 @@ static inline __attribute__((always_inline)) void store_sized(FieldSchema field,
         field_set(&field, rows + i * row_size, values[i]);
 }
 
+/* For bounds below 2^63, in a form that the compiler can vectorise. */
 static bool all_within(const uint64_t *values, uint32_t count, uint64_t least, uint64_t most)
 {
-    uint64_t furthest = 0;
+    uint64_t borrows = 0;
     for (uint32_t i = 0; i < count; i++)
-        furthest = MAX(furthest, values[i] - least);
-    return least <= most && furthest <= most - least;
+        borrows |= (values[i] - least) | (most - values[i]);
+    return borrows >> 63 == 0;
 }
 
 /* Checks values and stores them in rows, as the profile's ids if `map` is given. */
@@ -195,8 +200,7 @@ static bool link_within_table(Decoder *decoder, TableKind table, bool revised, v
         depth = MAX(depth, g_array_index(decoder->depths[table], uint32_t, parent) + 1);
     }
     if (depth > PROFILE_MAX_DEPTH)
-        return error_fail(error, "a %s is nested more than %d deep, which is the limit", schema->name,
-                          PROFILE_MAX_DEPTH);
+        return refuse_depth(schema, error);
     if (!revised)
         g_array_append_val(decoder->depths[table], depth);
     return true;
@@ -253,16 +257,14 @@ static bool windows_are_whole(Decoder *decoder, const WindowCount *rows, uint32_
 /* Page faults are most of the time that millions of observations take. */
 static void *extend_observations(Decoder *decoder, RowSet *set, uint32_t count)
 {
-    if (set->count + count > set->capacity)
-        g_clear_pointer(&decoder->faulting, g_thread_join);
+    const char *before = set->rows;
     void *rows = row_set_extend(set, count);
-    const uint32_t from = MAX(decoder->faulted_rows, set->count);
-    if (set->count > 2 * FAULTED_AHEAD_ROWS && from - set->count < FAULTED_AHEAD_ROWS / 2 &&
-        from < set->capacity) {
-        g_clear_pointer(&decoder->faulting, g_thread_join);
-        decoder->faulted_rows = MIN(from + FAULTED_AHEAD_ROWS, set->capacity);
-        decoder->faulting = memory_fault_ahead(row_set_at(set, from),
-                                               (size_t)(decoder->faulted_rows - from) * set->row_size, true);
+    uint32_t from = set->rows == before ? MAX(decoder->faulted_rows, set->count) : set->count;
+    for (; set->count > FAULTED_ROWS && from - set->count < 2 * FAULTED_ROWS && from < set->capacity;
+         from = decoder->faulted_rows) {
+        decoder->faulted_rows = MIN(from + FAULTED_ROWS, set->capacity);
+        memory_fault_ahead(row_set_at(set, from), (size_t)(decoder->faulted_rows - from) * set->row_size,
+                           true);
     }
     return rows;
 }
@@ -295,11 +297,20 @@ static bool add_first_stacks(Decoder *decoder, const Hms__Block *block, GError *
     set->count = first;
     if (!fill_rows(decoder, TABLE_STACKS, block, (char *)rows, error))
         return false;
-    for (uint32_t i = 0; i < block->row_count; i++) {
-        if (!link_within_table(decoder, TABLE_STACKS, false, &rows[i], error))
-            return false;
-        map_next(&decoder->maps[TABLE_STACKS], set->count++);
+    const TableSchema *schema = &profile_schema[TABLE_STACKS];
+    const uint32_t end = first + block->row_count;
+    uint32_t *depths = (void *)g_array_set_size(decoder->depths[TABLE_STACKS], end)->data;
+    uint32_t *ids = (void *)g_array_set_size(decoder->maps[TABLE_STACKS].ids, end)->data;
+    for (StackId id = first; id < end; id++) {
+        const StackId caller = rows[id - first].caller;
+        if (caller >= id)
+            return refuse_field(schema, &schema->fields[0], error);
+        depths[id] = depths[caller] + 1;
+        if (depths[id] > PROFILE_MAX_DEPTH)
+            return refuse_depth(schema, error);
+        ids[id] = id;
     }
+    set->count = end;
     decoder->profile->version++;
     return true;
 }

@@ -10,4 +10,4 @@ $(BUILD)/generated/%.pb-c.o: $(BUILD)/generated/%.pb-c.c
 GENERATED += $(BUILD)/generated/session.pb-c.h
 OBJECTS += $(BUILD)/generated/session.pb-c.o
 
-$(BUILD)/src/session/column.o: CFLAGS += -ftree-vectorize
+$(BUILD)/src/session/column.o $(BUILD)/src/session/decoder.o: CFLAGS += -ftree-vectorize

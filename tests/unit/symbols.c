@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "symbols/debug_info.h"
+#include "symbols/kernel.h"
 #include "symbols/loops.h"
 #include "symbols/name.h"
 
@@ -195,6 +196,37 @@ TEST(damaged_files_are_survived)
     }
 }
 
+static SymbolTable *kernel_of(const char *list, const KernelAnchor *anchor)
+{
+    const int descriptor = memfd_create("kallsyms", 0);
+    assert_int_equal(pwrite(descriptor, list, strlen(list), 0), strlen(list));
+    return kernel_functions(descriptor, anchor);
+}
+
+TEST(a_kernel_is_named_wherever_it_was_booted)
+{
+    const char *list = "ffffffff81000000 T _stext\n"
+                       "ffffffff810000f0 T __pfx_vfs_read\n"
+                       "ffffffff81000100 t alias\n"
+                       "ffffffff81000100 T vfs_read\n"
+                       "short\n"
+                       "ffffffff81000180 D table\n"
+                       "ffffffff81000200 T _etext\n"
+                       "ffffffffc0000000 t probe\t[driver]\n";
+    g_autoptr(SymbolTable) running = kernel_of(list, NULL);
+    assert_string_equal(symbol_table_find(running, 0xffffffff810001ff)->name, "vfs_read");
+    assert_string_equal(symbol_table_find(running, 0xffffffffc0000010)->name, "probe");
+    assert_null(symbol_table_find(running, 0xffffffff90000000));
+
+    g_autoptr(SymbolTable) moved = kernel_of(list, &(KernelAnchor){(char *)"_stext", 0xffffffff85000000});
+    assert_string_equal(symbol_table_find(moved, 0xffffffff85000100)->name, "vfs_read");
+    assert_null(symbol_table_find(moved, 0xffffffff81000100));
+    assert_null(symbol_table_find(moved, 0xffffffffc4000010));
+
+    assert_null(kernel_of(list, &(KernelAnchor){(char *)"absent", 0xffffffff85000000}));
+    assert_null(kernel_of("0000000000000000 T _stext\n0000000000000000 T vfs_read\n", NULL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -206,6 +238,7 @@ int main(void)
         cmocka_unit_test(tells_vectors_from_scalars),
         cmocka_unit_test(finds_nested_loops_and_switches),
         cmocka_unit_test(any_code_gives_a_sound_nest),
+        cmocka_unit_test(a_kernel_is_named_wherever_it_was_booted),
         cmocka_unit_test(damaged_files_are_survived),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
