@@ -66,6 +66,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
 Query *comparison_query(const Comparison *comparison, Side side);
 bool comparison_is_diff(const Comparison *comparison);
+/* Whether some column is in both runs. */
+bool comparison_shares_events(const Comparison *comparison);
 /* Whether counts are per second, because a run was watched for a while and not from start to end. */
 bool comparison_of_rates(const Comparison *comparison);
 

@@ -44,6 +44,7 @@ typedef struct {
     const char *label;
     const char *a, *b; /* "" where a run has no such line */
     bool differs;      /* in command, machine or a setting */
+    bool notable;      /* and a change in the figures may come of that, and not of the program */
 } SummaryPair;
 
 /* The lines of both, by label: an array of SummaryPair that borrows their text. */

@@ -5,24 +5,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-
-typedef enum {
-    INPUT_NONE,      /* the time ran out */
-    INPUT_CHARACTER, /* code is a Unicode character */
-    INPUT_KEY,       /* code is one of curses' KEY_ values */
-    INPUT_CLICK,
-    INPUT_WHEEL,    /* code is the number of lines, negative for up */
-    INPUT_REDRAW,   /* the size changed, or a slow terminal caught up */
-    INPUT_READABLE, /* the other descriptor */
-    INPUT_SUSPEND,  /* answer with terminal_suspend() */
-    INPUT_END,      /* a signal to end, or the terminal is gone */
-} InputKind;
-
-typedef struct {
-    InputKind kind;
-    int code;
-    int x, y;
-} Input;
+#include "ui/input.h"
 
 #define TERMINAL_FOREVER UINT64_MAX
 

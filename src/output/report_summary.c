@@ -64,10 +64,12 @@ void report_write_heading(const Report *report)
     g_autoptr(GArray) pairs = a ? summary_compare(a, b) : NULL;
     for (guint i = 0; pairs && i < pairs->len; i++) {
         const SummaryPair *pair = &g_array_index(pairs, SummaryPair, i);
-        if (pair->differs && *pair->a && *pair->b && strcmp(pair->label, "Command") != 0)
+        if (pair->notable)
             text_print_formatted(report->style, "", 0, "%s differs: %s in A, %s in B", pair->label, pair->a,
                                  pair->b);
     }
+    if (a && !comparison_shares_events(report->comparison))
+        text_print_formatted(report->style, "", 0, "The runs have no event in common.");
     write_rates_note(report);
     if (a && report->order.total)
         text_print_formatted(report->style, "", 0, "Figures are totals, with callees.");

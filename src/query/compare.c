@@ -157,6 +157,13 @@ bool comparison_is_diff(const Comparison *comparison)
     return comparison->queries[SIDE_A];
 }
 
+bool comparison_shares_events(const Comparison *comparison)
+{
+    return comparison_is_diff(comparison) &&
+           comparison->columns->len < query_column_count(comparison->queries[SIDE_A]) +
+                                          query_column_count(comparison->queries[SIDE_B]);
+}
+
 bool comparison_of_rates(const Comparison *comparison)
 {
     return comparison->seconds[SIDE_B] > 0;
@@ -301,11 +308,22 @@ static Measure scaled(const Comparison *comparison, Side side, size_t number, Me
     return measure;
 }
 
+/* A row that a run lacks counts as 0 there, but not where the other run shows that replay cannot see it. */
+static bool is_beyond_replay(const Comparison *comparison, const Pair *pair, Side side, size_t column,
+                             bool total)
+{
+    const Side other = side == SIDE_A ? SIDE_B : SIDE_A;
+    const size_t number = side_number(comparison, other, column);
+    return pair && !pair->rows[side] && comparison->queries[side]->estimate && number != NO_COLUMN &&
+           comparison_side_column(comparison, side, column)->source == SOURCE_MODELLED &&
+           isnan(measure_row(comparison->queries[other], pair->rows[other], number, total, false).value);
+}
+
 static Measure measure_side(const Comparison *comparison, const Pair *pair, Side side, size_t column,
                             bool total, bool with_error)
 {
     const size_t number = side_number(comparison, side, column);
-    if (number == NO_COLUMN)
+    if (number == NO_COLUMN || is_beyond_replay(comparison, pair, side, column, total))
         return MEASURE_UNKNOWN;
     const Query *query = comparison->queries[side];
     return scaled(comparison, side, number,

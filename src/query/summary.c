@@ -240,13 +240,15 @@ GArray *summary_compare(const Summary *a, const Summary *b)
     GArray *pairs = g_array_new(FALSE, FALSE, sizeof(SummaryPair));
     for (const SummaryLine *line = b->lines; line < b->lines + b->line_count; line++) {
         const char *found = g_hash_table_lookup(of_a, line->label), *text = found ? found : "";
-        g_array_append_vals(
-            pairs,
-            &(SummaryPair){line->label, text, line->text, line->setting && strcmp(text, line->text) != 0}, 1);
+        const bool differs = line->setting && strcmp(text, line->text) != 0;
+        g_array_append_vals(pairs,
+                            &(SummaryPair){line->label, text, line->text, differs,
+                                           differs && found && strcmp(line->label, "Command") != 0},
+                            1);
         g_hash_table_remove(of_a, line->label);
     }
     for (const SummaryLine *line = a->lines; line < a->lines + a->line_count; line++)
         if (g_hash_table_contains(of_a, line->label))
-            g_array_append_vals(pairs, &(SummaryPair){line->label, line->text, "", line->setting}, 1);
+            g_array_append_vals(pairs, &(SummaryPair){line->label, line->text, "", line->setting, false}, 1);
     return pairs;
 }

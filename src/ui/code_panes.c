@@ -219,10 +219,9 @@ static void draw_grid_heading(Pane *pane, Side side, int room, Pen *pen)
     grid_draw_headings(&pane->grids[side], pen);
 }
 
-static void draw_code_heading(Pane *pane, Side side, Pen *pen)
+static void draw_code_heading(Pane *pane, Side side, int width, Pen *pen)
 {
     const Annotation *annotation = pane->code->annotations[side];
-    const int width = pen_room(pen);
     draw_grid_heading(
         pane, side,
         width - (width > 2 * LEAST_CODE_WIDTH ? MAX(AMPLE_CODE_WIDTH, width / 2) : LEAST_CODE_WIDTH), pen);
@@ -244,13 +243,16 @@ static void draw_heading(Pane *pane, Area line)
                    is_diff(pane) ? " (A, B)" : "");
         return;
     }
-    if (pane->kind == PANE_SOURCE && is_diff(pane)) {
+    /* Both halves get the same columns, even where one is a cell wider. */
+    const bool halved = pane->kind == PANE_SOURCE && is_diff(pane);
+    const int width = halved ? (line.width - 1) / 2 : line.width;
+    if (halved) {
         Pen left = pen;
         left.end = pen.x += line.width / 2;
-        draw_code_heading(pane, SIDE_A, &left);
+        draw_code_heading(pane, SIDE_A, width, &left);
         pen_text(&pen, ROLE_TEXT, "│");
     }
-    draw_code_heading(pane, pane_side(pane->kind), &pen);
+    draw_code_heading(pane, pane_side(pane->kind), width, &pen);
 }
 
 void pane_draw(Pane *pane, Area area)

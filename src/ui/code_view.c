@@ -168,10 +168,11 @@ static void decide_layout(CodeView *code, int width)
 
 static void draw_side_by_side(CodeView *code, Area area, PaneKind left, PaneKind right)
 {
-    pane_draw(&code->panes[left],
-              area_take_left(&area, area.width * (left == PANE_SOURCE ? SOURCE_PERCENT : 50) / 100));
+    const bool halves = left != PANE_SOURCE;
+    const int width = halves ? (area.width - 1) / 2 : area.width * SOURCE_PERCENT / 100;
+    pane_draw(&code->panes[left], area_take_left(&area, width));
     area_divider(area_take_left(&area, 1));
-    pane_draw(&code->panes[right], area);
+    pane_draw(&code->panes[right], halves ? area_take_left(&area, width) : area);
 }
 
 static void draw_notes(const CodeView *code, Area *area)

@@ -40,7 +40,9 @@ static int figure_width(const Grid *grid, SortKey key, size_t column)
 {
     g_autofree char *title = format_title(column_of(grid, key, column));
     return MAX(MIN(canvas_text_width(title), MAX(canvas_size().width / 5, LEAST_TITLE)) + 2,
-               shows_rates(grid) ? RATE_WIDTH : FIGURE_WIDTH);
+               !shows_rates(grid)                                  ? FIGURE_WIDTH
+               : column_of(grid, key, column)->kind == COLUMN_TIME ? RATE_WIDTH + 1
+                                                                   : RATE_WIDTH);
 }
 
 static void add(Grid *grid, FieldKind kind, SortKey key, size_t column, int width)

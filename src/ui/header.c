@@ -198,6 +198,20 @@ static void draw_warnings(const Browser *browser, Side side, Area *area)
         warn(area, "Not covered by replay: %s", summary->uncovered_reason);
 }
 
+static void draw_differences(const Snapshot *snapshot, Area *area)
+{
+    g_autoptr(GArray) pairs = summary_compare(snapshot->summaries[SIDE_A], snapshot->summaries[SIDE_B]);
+    g_autoptr(GString) labels = g_string_new(NULL);
+    for (guint i = 0; i < pairs->len; i++)
+        if (g_array_index(pairs, SummaryPair, i).notable)
+            g_string_append_printf(labels, "%s%s", labels->len ? ", " : "",
+                                   g_array_index(pairs, SummaryPair, i).label);
+    if (!comparison_shares_events(snapshot->comparison))
+        warn(area, "The runs have no event in common");
+    else if (labels->len)
+        warn(area, "The runs differ in: %s (%s shows how)", labels->str, actions[ACTION_SUMMARY].keys);
+}
+
 static void draw_tabs(Browser *browser, Area line)
 {
     Pen pen = pen_at(line, 0, ROLE_TEXT);
@@ -248,6 +262,8 @@ void header_draw(Browser *browser, Area *area)
         draw_totals(browser, area_take_top(area, 1));
     for (Side side = snapshot_first_side(browser->snapshot); roomy && side < SIDE_COUNT; side++)
         draw_warnings(browser, side, area);
+    if (roomy && snapshot_is_diff(browser->snapshot))
+        draw_differences(browser->snapshot, area);
     draw_tabs(browser, area_take_top(area, 1));
     draw_narrowings(browser, area);
 }

@@ -85,8 +85,7 @@ static void write_fact_pair(Page *page, const SummaryPair *pair, int width)
     const guint a_count = g_strv_length(a), b_count = g_strv_length(b);
     for (guint i = 0; i < MAX(a_count, b_count); i++) {
         page_line(page);
-        page_field(page, ROLE_FAINT, i ? "" : pair->label, LABEL_WIDTH - 2, ALIGN_LEFT);
-        page_text(page, role, pair->differs && !i ? "* " : "  ");
+        page_field(page, ROLE_FAINT, i ? "" : pair->label, LABEL_WIDTH, ALIGN_LEFT);
         page_field(page, role, i < a_count ? a[i] : "", half, ALIGN_LEFT);
         page_text(page, role, i < b_count ? b[i] : "");
     }
@@ -116,23 +115,34 @@ static void write_changes(Page *page, const Snapshot *snapshot)
     }
 }
 
-static void write_runs(Page *page, const Snapshot *snapshot, int width)
+static void write_runs_heading(Page *page, const char *title, int width)
 {
     page_heading(page, "");
-    page_field(page, ROLE_ACCENT, "* differs", LABEL_WIDTH, ALIGN_LEFT);
+    page_field(page, ROLE_ACCENT, title, LABEL_WIDTH, ALIGN_LEFT);
     page_field(page, ROLE_ACCENT, "Run A", (width - LABEL_WIDTH) / 2, ALIGN_LEFT);
     page_text(page, ROLE_ACCENT, "Run B");
+}
+
+static void write_runs(Page *page, const Snapshot *snapshot, int width, bool differing)
+{
     g_autoptr(GArray) pairs = summary_compare(snapshot->summaries[SIDE_A], snapshot->summaries[SIDE_B]);
-    for (guint i = 0; i < pairs->len; i++)
-        write_fact_pair(page, &g_array_index(pairs, SummaryPair, i), width);
+    for (guint i = 0, written = 0; i < pairs->len; i++) {
+        const SummaryPair *pair = &g_array_index(pairs, SummaryPair, i);
+        if (pair->differs != differing)
+            continue;
+        if (written++ == 0)
+            write_runs_heading(page, differing ? "What differs" : "The runs", width);
+        write_fact_pair(page, pair, width);
+    }
 }
 
 static void write_summary(Page *page, Screen *screen, int width)
 {
     const Snapshot *snapshot = ((Browser *)screen)->snapshot;
     if (snapshot_is_diff(snapshot)) {
+        write_runs(page, snapshot, width, true);
         write_changes(page, snapshot);
-        write_runs(page, snapshot, width);
+        write_runs(page, snapshot, width, false);
     } else {
         write_advice(page, snapshot);
         write_run(page, snapshot->summaries[SIDE_B], width);
