@@ -15,6 +15,3 @@ bool unattended_run(Job *job, const RecordOptions *options, Saver *saver, int re
 
 /* Says on standard error what a reader of the figures should know at once, such as lost samples. */
 void unattended_warn(const Profile *profile);
-
-/* The name with %h, %p, %r and %% expanded, or NULL. */
-char *unattended_expand_name(const char *pattern, pid_t pid, GError **error);

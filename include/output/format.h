@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/compare.h"
+#include "query/summary.h"
 
 /* Returned by value: format_count(n).text lasts to the end of the statement. */
 typedef struct {
@@ -34,3 +35,7 @@ const char *format_verdict(const Change *change);
 
 /* "measured", "modelled" or "imported". */
 const char *format_source(EventSource source);
+
+/* "Host differs: a in A, b in B"; NULL unless the pair is notable. */
+char *format_difference(const SummaryPair *pair);
+#define FORMAT_RATES_NOTE "The runs were watched for different times, so their counts are per second."

@@ -3,6 +3,11 @@
 
 #include "output/report.h"
 #include "query/choices.h"
+#include "query/summary.h"
+
+enum {
+    SIDE_LABEL_WIDTH = 3 /* as in "A: " */
+};
 
 typedef struct {
     Comparison *comparison;
@@ -29,6 +34,10 @@ void report_say_ready(const Report *report);
 void report_write_text(const Report *report);
 void report_write_sheet(const Report *report);
 
+/* NULL if there is no such side. */
+Summary *report_summarise(const Report *report, Side side);
+/* If counts are per second. */
+void report_write_rates_note(const Report *report);
 /* A line or two on each run, what differs between two, and any warnings. */
 void report_write_heading(const Report *report);
 /* What the marks on the report's columns mean. */

@@ -4,13 +4,7 @@
  * Making one, and asking for children, needs the locks of its profiles; the rest does not. */
 #pragma once
 
-#include "query/query.h"
-
-typedef enum {
-    SIDE_A,
-    SIDE_B,
-    SIDE_COUNT,
-} Side;
+#include "query/verdict.h"
 
 typedef struct {
     const Row *rows[SIDE_COUNT]; /* in a diff, no A means new and no B means vanished */
@@ -31,23 +25,6 @@ typedef struct {
     const Pair
         *stored; /* the same as they lie in memory, like their rows: many times quicker to go through */
 } Pairs;
-
-typedef enum {
-    VERDICT_NONE, /* a figure or its error is unknown, or the sources differ */
-    VERDICT_NOISE,
-    VERDICT_LOWER,
-    VERDICT_HIGHER,
-} Verdict;
-
-typedef struct {
-    Figure a, b;  /* per second if the comparison is of rates */
-    Figure delta; /* b - a */
-    double ratio; /* b / a; NAN when unknown or a is 0 */
-    Verdict verdict;
-    /* SIDE_COUNT, or the run that alone has the row, and so much of it that the other cannot just have missed
-     * it. */
-    Side only_in;
-} Change;
 
 typedef struct Comparison Comparison;
 
@@ -99,9 +76,6 @@ Change comparison_change(const Comparison *comparison, const Pair *pair, size_t 
 
 /* The figure's value alone, which is quicker. */
 double comparison_value(const Comparison *comparison, const Pair *pair, Side side, size_t column, bool total);
-
-/* "lower", "higher", "noise" or "". */
-const char *verdict_name(Verdict verdict);
 
 typedef enum {
     SORT_B, /* the only figure of a single run */

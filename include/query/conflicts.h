@@ -41,5 +41,8 @@ Conflicts *conflicts_find(const Query *query);
 void conflicts_free(Conflicts *conflicts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Conflicts, conflicts_free)
 
+/* As row_matches(). */
+bool conflict_site_matches(const ConflictSite *site, const char *text);
+
 /* "L1D" or "L2". */
 const char *conflict_level_name(CacheLevel level);

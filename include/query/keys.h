@@ -1,4 +1,4 @@
-/* Which ids share a row, and what the row is called. */
+/* Which ids share a row. */
 #pragma once
 
 #include "query/query.h"
@@ -9,6 +9,8 @@ enum {
 };
 
 bool grouping_is_of_contexts(Grouping grouping);
+/* Ids mean nothing from one trial or profile to the next, so there threads go by their names. */
+bool keys_go_by_name(const Query *query);
 uint32_t keys_end(const Query *query, Grouping grouping);
 /* For each id in the grouping's table (frames for lines, threads for processes, nodes for stacks), the one
  * id that stands for its row. */
@@ -16,6 +18,3 @@ const uint32_t *keys_representatives(Query *query, Grouping grouping);
 uint32_t keys_of_context(Query *query, ContextId id, Grouping grouping);
 /* Where the program asked for the memory, past a container's code that was inlined there. */
 FrameId keys_allocation_frame(const Profile *profile, const Object *object);
-/* "" for none. */
-char *keys_object_name(const Profile *profile, ObjectId id);
-RowKey keys_describe(Query *query, Grouping grouping, uint32_t id);

@@ -1,4 +1,4 @@
-/* The metrics that hotmiss knows, and those of the user's config file. */
+/* The metrics that hotmiss knows. */
 #pragma once
 
 #include "events/catalog.h"
@@ -20,7 +20,3 @@ const Metric *metric_find(const char *name);
 char *metric_formula(const Metric *metric, LoadLatencies latencies);
 /* Its length without the closing threshold, as in "> 20%". "> 0%" only makes a metric a percentage. */
 size_t metric_formula_length(const char *formula);
-
-/* Puts the definitions of the config file before those of `*metrics`, which may be NULL and is freed with
- * g_strfreev(). They read "NAME?=FORMULA", which leaves a metric out of a profile that lacks its columns. */
-bool metric_add_configured(char ***metrics, GError **error);

@@ -92,7 +92,6 @@ Query *query_refocus(const Query *origin, const Scope *scope);
 void query_free(Query *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_free)
 
-const Profile *query_profile(const Query *query);
 /* How long the scope lasted. */
 double query_seconds(const Query *query);
 

@@ -59,6 +59,21 @@ static bool tell_regressions(const Comparison *comparison, const GArray *regress
     return any;
 }
 
+/* CSV has no place for what the other formats say above their tables. */
+static void tell_differences(const Comparison *comparison)
+{
+    g_autoptr(Summary) a = summary_new(comparison_query(comparison, SIDE_A));
+    g_autoptr(Summary) b = summary_new(comparison_query(comparison, SIDE_B));
+    g_autoptr(GArray) pairs = summary_compare(a, b);
+    for (guint i = 0; i < pairs->len; i++) {
+        g_autofree char *difference = format_difference(&g_array_index(pairs, SummaryPair, i));
+        if (difference)
+            command_say("%s", difference);
+    }
+    if (comparison_of_rates(comparison))
+        command_say("%s", FORMAT_RATES_NOTE);
+}
+
 static int print_diff(const UiConfig *runs, const TableOptions *table, const ReportStyle *style,
                       Progress *progress, GError **error)
 {
@@ -79,6 +94,8 @@ static int print_diff(const UiConfig *runs, const TableOptions *table, const Rep
     if (!table_print(comparison, table, style, runs->baseline_name, runs->name, progress, error))
         return ERROR_FAILED;
     progress_hide(progress);
+    if (style->format == REPORT_CSV)
+        tell_differences(comparison);
     return tell_regressions(comparison, regressions) ? STATUS_REGRESSED : 0;
 }
 

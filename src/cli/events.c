@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/config.h"
 #include "events/machine.h"
 #include "output/text_table.h"
 #include "query/metric.h"
@@ -79,7 +80,7 @@ static void explain_built_in(GString *text, const Metric *first, const char *cpu
 static char *explain(const Options *options, const char *name, GError **error)
 {
     g_auto(GStrv) configured = NULL;
-    if (!metric_add_configured(&configured, error))
+    if (!config_add_metrics(&configured, error))
         return NULL;
     g_autofree char *start = g_strconcat(name, "?=", NULL);
     for (char **definition = configured; definition && *definition; definition++)

@@ -6,8 +6,8 @@
 
 #include "base/output_file.h"
 #include "cli/load.h"
+#include "cli/output_name.h"
 #include "cli/progress.h"
-#include "cli/unattended.h"
 #include "output/export.h"
 #include "query/choices.h"
 
@@ -121,7 +121,7 @@ static bool run_export(const Options *options, const Format *format, GError **er
     const bool diff = options->operands[1] != NULL;
     g_autofree char *path = NULL;
     if (options->output && !g_str_equal(options->output, "-") &&
-        !(path = unattended_expand_name(options->output, getpid(), error)))
+        !(path = output_name_expand(options->output, getpid(), error)))
         return false;
     if (diff && !format->is_page)
         return error_set(error, ERROR_USAGE,

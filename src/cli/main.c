@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "query/metric.h"
+#include "cli/config.h"
 #include "replay/replay.h"
 #include "sample/launch.h"
 
@@ -119,7 +119,7 @@ static int run(char **arguments, GError **error)
                          count < command->least_operands ? "few" : "many", name, command->usage);
     if (options.record.deploy && !options.record.ssh_hosts)
         return error_set(error, ERROR_USAGE, "--deploy needs a host; name one with --ssh");
-    if (command->takes & TAKES_METRICS && !metric_add_configured(&options.table.metrics, error))
+    if (command->takes & TAKES_METRICS && !config_add_metrics(&options.table.metrics, error))
         return ERROR_FAILED;
     return command->run(&options, error);
 }

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "cli/load.h"
+#include "cli/output_name.h"
 #include "cli/progress.h"
-#include "cli/unattended.h"
 #include "session/session.h"
 
 int command_merge(const Options *options, GError **error)
@@ -13,7 +13,7 @@ int command_merge(const Options *options, GError **error)
         (void)error_set(error, ERROR_USAGE, "merge needs a place for its session; name a file with -o");
         return ERROR_USAGE;
     }
-    g_autofree char *path = unattended_expand_name(options->output, getpid(), error);
+    g_autofree char *path = output_name_expand(options->output, getpid(), error);
     g_autoptr(Profile) profile =
         path ? load_files((const char *const *)options->operands, LOAD_ALL, error) : NULL;
     if (!profile)

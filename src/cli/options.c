@@ -81,7 +81,7 @@ static const OptionInfo table[] = {
      "exit with 1 on a rise beyond this", 0},
     {"format", 0, TAKES_FORMAT, VALUE_TEXT, AT(table.format), "FORMAT", "one of the formats above", 0},
     {"delimiter", 0, TAKES_DELIMITER, VALUE_TEXT, AT(table.delimiter), "NAME",
-     "for CSV: comma, tab or semicolon", 0},
+     "for CSV: comma, tab, semicolon or another sign", 0},
     {"event", 0, TAKES_EXPORT, VALUE_TEXT, AT(export_event), "EVENT", "the event to export", 0},
     {"with-source", 0, TAKES_EXPORT, VALUE_NONE, AT(with_source), NULL,
      "include source and the arguments of the command", 0},

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/output_file.h"
 #include "cli/commands.h"
+#include "cli/output_name.h"
 #include "cli/unattended.h"
 
 static void tell_result(const Profile *profile, const char *path)
@@ -31,7 +32,7 @@ int command_record(const Options *options, GError **error)
     g_autoptr(Profile) profile = profile_new();
     g_autoptr(Job) job = job_prepare(
         &(JobConfig){options, PURPOSE_RECORD, profile, {.output_to_error = streaming}, NULL}, error);
-    g_autofree char *path = job ? unattended_expand_name(pattern, job_pid(job), error) : NULL;
+    g_autofree char *path = job ? output_name_expand(pattern, job_pid(job), error) : NULL;
     if (!path)
         return ERROR_FAILED;
     const int fd = streaming ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : output_file_create(path, error);

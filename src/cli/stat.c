@@ -2,6 +2,7 @@
 
 #include "base/output_file.h"
 #include "cli/commands.h"
+#include "cli/output_name.h"
 #include "cli/table.h"
 #include "cli/unattended.h"
 #include "session/store.h"
@@ -17,7 +18,7 @@ static bool choose_stream(const Options *options, Job *job, ReportStyle *style, 
     FILE *stream =
         options->record.command && style->format == REPORT_TEXT && !options->output ? stderr : stdout;
     if (options->output && !g_str_equal(options->output, "-")) {
-        g_autofree char *path = unattended_expand_name(options->output, job_pid(job), error);
+        g_autofree char *path = output_name_expand(options->output, job_pid(job), error);
         if (!path)
             return false;
         const int fd = output_file_create(path, error);

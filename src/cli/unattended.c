@@ -15,17 +15,21 @@ enum {
     PROBLEM_CHECK_MS = 200
 };
 
+static bool is_ignored(int number)
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 static sigset_t ending_signals(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-        struct sigaction action;
         /* A shell makes its background jobs ignore SIGINT, and scripts stop recorders with it all the same.
          */
-        if (numbers[i] == SIGINT ||
-            (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN))
+        if (numbers[i] == SIGINT || !is_ignored(numbers[i]))
             sigaddset(&set, numbers[i]);
     }
     return set;
@@ -36,12 +40,6 @@ void unattended_hold_signals(void)
     const sigset_t set = ending_signals();
     sigprocmask(SIG_BLOCK, &set, NULL);
     signal(SIGPIPE, SIG_IGN);
-}
-
-static bool is_ignored(int number)
-{
-    struct sigaction action;
-    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
 static void answer_signal(Job *job, const RecordOptions *options, int fd)
@@ -106,35 +104,4 @@ void unattended_warn(const Profile *profile)
                     lost);
     if (throttles)
         command_say("the kernel throttled sampling %" PRIu64 " times; sample less often (-F, -c)", throttles);
-}
-
-static const char *rank(void)
-{
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (g_getenv(names[i]))
-            return g_getenv(names[i]);
-    return "0";
-}
-
-char *unattended_expand_name(const char *pattern, pid_t pid, GError **error)
-{
-    g_autoptr(GString) name = g_string_new(NULL);
-    for (const char *at = pattern; *at; at++) {
-        if (*at != '%' || *++at == '%') {
-            g_string_append_c(name, *at);
-        } else if (*at == 'h' || *at == 'r') {
-            g_string_append(name, *at == 'h' ? g_get_host_name() : rank());
-        } else if (*at == 'p') {
-            g_string_append_printf(name, "%d", pid ? pid : getpid());
-        } else {
-            (void)error_set(
-                error, ERROR_USAGE,
-                "cannot expand -o '%s'; write %%h for the host, %%p for the pid, %%r for the rank "
-                "or %%%% for a percent sign",
-                pattern);
-            return NULL;
-        }
-    }
-    return g_string_free(g_steal_pointer(&name), FALSE);
 }

@@ -137,3 +137,9 @@ const char *format_source(EventSource source)
         [SOURCE_MEASURED] = "measured", [SOURCE_MODELLED] = "modelled", [SOURCE_IMPORTED] = "imported"};
     return names[source];
 }
+
+char *format_difference(const SummaryPair *pair)
+{
+    return pair->notable ? g_strdup_printf("%s differs: %s in A, %s in B", pair->label, pair->a, pair->b)
+                         : NULL;
+}

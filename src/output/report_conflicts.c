@@ -129,8 +129,7 @@ bool report_conflicts(Comparison *comparison, const ReportRequest *request, cons
     g_autoptr(GPtrArray) sites = g_ptr_array_new();
     for (size_t i = 0; i < conflicts->count && sites->len < top; i++) {
         ConflictSite *site = &conflicts->sites[i];
-        if (row_matches(&(RowKey){.name = site->function_name, .module = site->module, .file = site->file},
-                        request->filter))
+        if (conflict_site_matches(site, request->filter))
             g_ptr_array_add(sites, site);
     }
     const Report report = {.comparison = comparison, .request = request, .style = style};

@@ -1,16 +1,10 @@
 #include "query/compare.h"
 
-#include "base/statistics.h"
 #include "query/matching.h"
 #include "query/measure.h"
 #include "query/state.h"
 
 #define NO_COLUMN SIZE_MAX
-
-/* What one run may differ from the next by, as a standard deviation, where no trials have measured it. */
-#define TIME_VARIATION 0.05
-#define SAMPLED_VARIATION 0.025
-#define COUNTED_VARIATION 0.003
 
 /* Runs that were watched for lengths this close are compared as they are. */
 #define SAME_LENGTH 0.01
@@ -341,58 +335,12 @@ double comparison_value(const Comparison *comparison, const Pair *pair, Side sid
     return measure_side(comparison, pair, side, column, total, false).value;
 }
 
-/* The square of a side's standard error, and that squared again over its degrees of freedom. */
-typedef struct {
-    double variance, doubt;
-} Uncertainty;
-
-static Uncertainty uncertainty_of(Measure measure, const Column *column)
-{
-    /* At best each of those counts is a sample. */
-    const double sampling = column->sampled_blindly && column->kind != COLUMN_RATIO
-                                ? measure.value + 1
-                                : pow(measure.error / NORMAL_95, 2);
-    if (measure.trials < 2) {
-        const double variation = column->kind == COLUMN_TIME                      ? TIME_VARIATION
-                                 : measure.error == 0 && !column->sampled_blindly ? COUNTED_VARIATION
-                                                                                  : SAMPLED_VARIATION;
-        return (Uncertainty){sampling + pow(variation * measure.value, 2), 0};
-    }
-    /* The spread holds the sampling error too, but few trials may happen to show less. */
-    const double between = measure.spread * measure.spread / measure.trials;
-    const double beyond_sampling = fmax(between - sampling, 0);
-    return (Uncertainty){sampling + beyond_sampling,
-                         beyond_sampling * beyond_sampling / (measure.trials - 1)};
-}
-
-/* Welch's test at 99%, since a table makes many such tests at once. */
-static Change judge(Measure a, Measure b, const Column *a_column, const Column *b_column)
-{
-    Change change = {measure_figure(a),
-                     measure_figure(b),
-                     {b.value - a.value, NAN},
-                     a.value == 0 ? NAN : b.value / a.value,
-                     VERDICT_NONE,
-                     SIDE_COUNT};
-    if (!figure_known(change.delta))
-        return change;
-    const Uncertainty of_a = uncertainty_of(a, a_column), of_b = uncertainty_of(b, b_column);
-    const double variance = of_a.variance + of_b.variance, doubt = of_a.doubt + of_b.doubt;
-    const double degrees = doubt > 0 ? variance * variance / doubt : INFINITY;
-    change.delta.error = student_95(degrees) * sqrt(variance);
-    if (isnan(variance) || a_column->source != b_column->source)
-        return change;
-    const bool real = fabs(change.delta.value) > student_99(degrees) * sqrt(variance);
-    change.verdict = !real ? VERDICT_NOISE : b.value < a.value ? VERDICT_LOWER : VERDICT_HIGHER;
-    return change;
-}
-
 static Change judge_pair(const Comparison *comparison, const Pair *pair, size_t column, bool total)
 {
-    return judge(measure_side(comparison, pair, SIDE_A, column, total, true),
-                 measure_side(comparison, pair, SIDE_B, column, total, true),
-                 comparison_side_column(comparison, SIDE_A, column),
-                 comparison_side_column(comparison, SIDE_B, column));
+    return verdict_judge(measure_side(comparison, pair, SIDE_A, column, total, true),
+                         measure_side(comparison, pair, SIDE_B, column, total, true),
+                         comparison_side_column(comparison, SIDE_A, column),
+                         comparison_side_column(comparison, SIDE_B, column));
 }
 
 static bool is_real(Verdict verdict)
@@ -408,13 +356,4 @@ Change comparison_change(const Comparison *comparison, const Pair *pair, size_t 
         (is_real(change.verdict) || is_real(judge_pair(comparison, pair, 0, true).verdict)))
         change.only_in = pair_side(pair);
     return change;
-}
-
-const char *verdict_name(Verdict verdict)
-{
-    static const char *const names[] = {[VERDICT_NONE] = "",
-                                        [VERDICT_NOISE] = "noise",
-                                        [VERDICT_LOWER] = "lower",
-                                        [VERDICT_HIGHER] = "higher"};
-    return names[verdict];
 }

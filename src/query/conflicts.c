@@ -1,8 +1,9 @@
 #include "query/conflicts.h"
 
 #include "profile/modelled.h"
+#include "query/choices.h"
 #include "query/estimate.h"
-#include "query/keys.h"
+#include "query/labels.h"
 #include "query/state.h"
 
 /* A line is listed from this share of a level's conflicts. */
@@ -68,6 +69,12 @@ typedef struct {
 const char *conflict_level_name(CacheLevel level)
 {
     return level == LEVEL_L1D ? "L1D" : "L2";
+}
+
+bool conflict_site_matches(const ConflictSite *site, const char *text)
+{
+    return row_matches(&(RowKey){.name = site->function_name, .module = site->module, .file = site->file},
+                       text);
 }
 
 static SiteKey site_key(const Profile *profile, LocationId location, uint32_t level)
@@ -281,8 +288,8 @@ static ConflictSite describe(const Analysis *analysis, const Site *sums)
         .stride = sums->stride,
         .object = sums->object,
         .victim = sums->victim,
-        .object_name = keys_object_name(profile, sums->object),
-        .victim_name = keys_object_name(profile, sums->victim),
+        .object_name = labels_object_name(profile, sums->object),
+        .victim_name = labels_object_name(profile, sums->victim),
         .set_count = cache_shape_sets(sums->shape),
     };
     site.sets_reached = site.stride ? sets_reached(site.stride, site.set_count) : 0;

@@ -135,11 +135,6 @@ void query_free(Query *query)
     g_free(query);
 }
 
-const Profile *query_profile(const Query *query)
-{
-    return query->profile;
-}
-
 double query_seconds(const Query *query)
 {
     const uint64_t from_ns = query->scope.from_ms * NS_PER_MS;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/sorted.h"
 #include "query/keys.h"
+#include "query/labels.h"
 #include "query/ranking.h"
 #include "query/reach.h"
 #include "query/state.h"
@@ -99,7 +100,7 @@ Rows rows_from_candidates(Query *query, Selection *selection, Grouping grouping,
     for (size_t i = 0; i < row_count; i++) {
         const bool inlined = rows[i].key.inlined;
         rows[i].selection = selection;
-        rows[i].key = keys_describe(query, grouping, rows[i].key.id);
+        rows[i].key = labels_describe(query, grouping, rows[i].key.id);
         rows[i].key.inlined = inlined;
     }
     return list_rows(query, rows, row_count);
@@ -288,7 +289,7 @@ static void add_outer_tasks(Query *query, GArray *rows)
     for (guint i = 0; i < rows->len; i++) {
         const TaskId outer = profile_task(query->profile, g_array_index(rows, Row, i).key.id)->outer;
         if (outer && !query->marks[outer]) {
-            g_array_append_vals(rows, &(Row){.key = keys_describe(query, BY_TASK, outer)}, 1);
+            g_array_append_vals(rows, &(Row){.key = labels_describe(query, BY_TASK, outer)}, 1);
             query->marks[outer] = rows->len;
         }
     }
@@ -326,7 +327,7 @@ static Rows children_by_context(Query *query, const Row *row, Grouping grouping)
     for (guint i = 0; i < found->len; i++) {
         Row *child = &g_array_index(found, Row, i);
         child->key =
-            keys_describe(query, grouping, keys_of_context(query, child->selection->context, grouping));
+            labels_describe(query, grouping, keys_of_context(query, child->selection->context, grouping));
     }
     if (grouping == BY_TASK)
         add_outer_tasks(query, found);

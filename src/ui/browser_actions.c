@@ -4,7 +4,7 @@
 #include "ui/grid.h"
 #include "ui/menu.h"
 #include "ui/page.h"
-#include "ui/transcript.h"
+#include "ui/transcript_view.h"
 #include "ui/views.h"
 
 static void show_tab(Browser *browser, int tab)

@@ -67,16 +67,13 @@ static uint64_t entry_identity(const void *item)
 
 static bool entry_matches(const void *item, const char *text)
 {
-    const ConflictSite *site = ((const Entry *)item)->site;
-    return row_matches(&(RowKey){.name = site->function_name, .module = site->module, .file = site->file},
-                       text);
+    return conflict_site_matches(((const Entry *)item)->site, text);
 }
 
 static char *place_of(const ConflictSite *site)
 {
-    g_autofree char *file = g_path_get_basename(site->file);
-    return site->line ? g_strdup_printf("%s:%u %s", file, site->line, site->function_name)
-                      : g_strdup(site->function_name);
+    g_autofree char *line = format_place(site->file, site->line);
+    return site->line ? g_strjoin(" ", line, site->function_name, NULL) : g_strdup(site->function_name);
 }
 
 static int figure_count(int width)

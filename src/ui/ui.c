@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "ui/transcript.h"
+#include "ui/transcript_view.h"
 #include "ui/views.h"
 
 #define EAGER_NS (2 * NS_PER_SECOND) /* at the start, when the user waits for the first figures */

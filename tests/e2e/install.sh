@@ -6,9 +6,13 @@ run_make() { env -u MAKEFLAGS -u MAKELEVEL make -s -C "$ROOT" BUILD="$BUILD" -o 
 does_the_job() {
     cp "$PROGRAMS/sample" .
     chmod -R a+rwX "$WORK"
-    as_user "$1" record --objects -o run.hms -- ./sample large 40 >/dev/null
-    as_user "$1" report run.hms --format csv >table
-    expect_true "$(cell table chase l2-miss) > 0"
+    # On a busy machine one short run may end before a window has met the chase.
+    misses_in_a_heap_block() {
+        as_user "$1" record --objects -o run.hms -- ./sample large 40 >/dev/null &&
+            as_user "$1" report run.hms --by function,object --columns l2-miss --format csv >table || fail "$1 failed"
+        grep -Eq '^chase,sample,main:[0-9]+,heap,.*,[1-9][0-9]*,[0-9]+,[0-9]+,modelled$' table
+    }
+    eventually misses_in_a_heap_block "$1" || fail "$(cat table)"
 }
 
 test_install_and_uninstall() {
@@ -69,7 +73,5 @@ report --sta|--stacks
 export --format pp|pprof
 record -- mkfif|mkfifo
 END
-        screen_tmux kill-server 2>/dev/null || true
-        eventually eval '! screen_tmux has-session 2>/dev/null'
     done
 }

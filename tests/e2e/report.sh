@@ -116,6 +116,15 @@ test_diff_prints_a_table_and_fails_on_a_regression() {
     expect_status 2 hotmiss diff a
 }
 
+test_csv_of_a_diff_warns_of_other_caches_and_of_rates() {
+    for kind in before other-caches; do "$BUILD/tests/screen/fixture" $kind $kind.hms; done
+    expect_status 0 hotmiss diff before.hms other-caches.hms --format csv
+    expect_match '^hotmiss: Cache geometry differs: .*l2=512K:8 in A, .*l2=1024K:8 in B' stderr
+    expect_match 'per second' stderr
+    expect_status 0 hotmiss diff before.hms before.hms --format csv
+    expect_no_match . stderr
+}
+
 test_a_few_folded_samples_are_no_change() {
     printf 'main;few 10\nmain;many 1000\n' >a.folded
     printf 'main;few 14\nmain;many 500\nmain;stray 1\n' >b.folded
@@ -133,15 +142,11 @@ test_bare_diff_compares_the_last_two_live_runs() {
         screen_wait 'exited'
         screen_keys q
         screen_wait '\[exit 0\]'
-        screen_tmux kill-session
-        eventually no_screen
     done
     hotmiss diff >text
     expect_match '^A: .*small 2' text
     expect_match '^B: .*small 3' text
 }
-
-no_screen() { ! screen_tmux has-session 2>/dev/null; }
 
 test_conflicts_need_replay() {
     counts run chase:100:90

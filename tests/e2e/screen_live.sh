@@ -37,15 +37,15 @@ test_output_goes_to_its_pane_or_where_it_was_redirected() {
     screen_start 80x24 "hotmiss --engine timer -- sh -c 'seq 30000 >&2; printf \"old\\rnew\" >&2; cat; exit 3' <<<data >out"
     expect_screen 'exited with status 3.*Output[^;]*;.* 30000; new;'
     press o Home 'without its oldest lines[^;]*; 20002;'
-    press o O '▸'
+    press o O 'Function .*Module'
     expect_gone '; 30000;'
     [ "$(cat out)" = data ]
 }
 
 test_live_against_a_baseline() {
-    hotmiss record --engine timer -o base.hms -- "$PROGRAMS/sample" small 4 >/dev/null
-    screen_start 100x24 "hotmiss --engine timer --baseline base.hms -- $PROGRAMS/sample large 9999"
-    expect_screen ' A [^;]*small 4.*; B [^;]*live.*▸ chase[^;]*/s[^;]*│[^;]*s/s[^;]*(higher|new)'
+    fixture before
+    screen_start 100x24 "hotmiss --engine timer --baseline before.hms -- $PROGRAMS/sample large 9999"
+    expect_screen ' A +./sim.*; B [^;]*live.*▸ chase[^;]* 0/s[^;]*│[^;]*s/s[^;]* new'
 }
 
 test_picker_opens_a_process_and_then_its_session() {
@@ -105,7 +105,6 @@ test_conflicts_show_with_their_remedy_live_and_in_a_diff() {
     press Enter '─ multiply.*sum \+= '
     press w matrix.hms Enter 'Saved'
     press q '\[exit 0\]'
-    screen_tmux set -s exit-empty off \; kill-session
     fixture before
     screen_start 80x24 'hotmiss diff matrix.hms before.hms'
     screen_wait 'q quit'

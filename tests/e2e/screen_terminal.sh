@@ -56,7 +56,6 @@ colours_of() {
     screen_start 80x24 "env $1 hotmiss before.hms"
     screen_wait '▸ multiply'
     screen_text -e >colours
-    screen_tmux set -s exit-empty off \; kill-session
 }
 
 test_eight_colours_none_and_unknown_terminals() {

@@ -94,7 +94,21 @@ test_split_view_has_both_runs_and_a_verdict() {
     expect_screen 'ratio▼'
     press d 'verdict▼'
     press 3 '▏▼multiply'
-    press 7 'L2 miss +10M +5.5M +-4.5M +0.55x +▼ lower.*Run A +Run B'
+    press 7 'L2 miss +10M +5.5M +-4.5M +0.55x +▼ lower.*The runs +Run A +Run B'
+}
+
+test_split_view_names_other_caches() {
+    fixture before other-caches
+    screen_start 80x24 'hotmiss diff before.hms other-caches.hms'
+    expect_screen 'differ in: Target, Cache geometry.*▸ multiply[^;]* 7.0M/s[^;]* 3.5M/s'
+    press 7 'What differs[^;]*;[^;]*; Cache geometry [^;]*l2=512K:8 [^;]*l2=1024K:8'
+}
+
+test_a_cut_session_says_so() {
+    fixture before
+    printf junk >>before.hms
+    screen_start 80x24 'hotmiss before.hms'
+    expect_screen 'Incomplete: before.hms is [^;]*;.*▸ multiply'
 }
 
 test_split_view_aligns_source_that_moved() {

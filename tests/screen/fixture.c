@@ -1,6 +1,6 @@
-/* `fixture before|after|odd|varied|measured-N|replayed-N FILE`: writes a made-up session. The last two are
- * random, with N functions and ten times as many stacks.
- * With --live for FILE, it shows it as a recording of the whole machine that is under way. */
+/* `fixture before|after|other-caches|odd|varied|measured-N|replayed-N FILE`: writes a made-up session. The
+ * last two are random, with N functions and ten times as many stacks. With --live for FILE, it shows it as a
+ * recording of the whole machine that is under way. */
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -66,6 +66,18 @@ static Profile *simulation(bool after)
     return synthetic.profile;
 }
 
+/* The same as before, but attached to for twice as long, on a larger L2. */
+static Profile *on_other_caches(void)
+{
+    Profile *profile = simulation(false);
+    Run run = *profile_run(profile, 1);
+    run.geometry.l2.bytes *= 2;
+    run.duration_ns *= 2;
+    run.target = TARGET_ATTACHED;
+    profile_put_run(profile, &run);
+    return profile;
+}
+
 /* Text that would retitle or clear a terminal, or upset its columns. */
 static Profile *odd_names(void)
 {
@@ -98,6 +110,8 @@ static Profile *make(const char *kind)
                                                  .windows = replayed ? functions / 10 : 0,
                                                  .varied = replayed});
     }
+    if (g_str_equal(kind, "other-caches"))
+        return on_other_caches();
     if (g_str_equal(kind, "varied"))
         return synthetic_random((SyntheticShape){.seed = 2,
                                                  .functions = 200,

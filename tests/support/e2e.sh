@@ -62,9 +62,11 @@ share_with_user() {
 }
 
 # screen_start COLUMNSxLINES SHELL_COMMAND: the screen stays when the command ends, showing "[exit N]".
+# It replaces any earlier screen. The server stays throughout, since a new client may meet one that is leaving.
 screen_start() {
+    screen_tmux kill-session 2>/dev/null || true
     tmux -u -S "$WORK/tmux" -f /dev/null new-session -d -x "${1%x*}" -y "${1#*x}" \
-        bash -c "$2"'; echo "[exit $?]"; sleep 120' \; set status off \; set -s escape-time 0
+        bash -c "$2"'; echo "[exit $?]"; sleep 120' \; set status off \; set -s escape-time 0 \; set -s exit-empty off
 }
 screen_tmux() { tmux -S "$WORK/tmux" "$@"; }
 screen_keys() { screen_tmux send-keys "$@"; }

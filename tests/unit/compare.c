@@ -190,6 +190,23 @@ TEST(measured_against_modelled_gets_no_verdict)
     assert_false(regression_check(runs.comparison, "l2-miss:10%", &(Regression){0}, NULL));
 }
 
+TEST(a_row_that_one_run_lacks_is_no_modelled_zero_where_replay_is_blind)
+{
+    g_auto(Runs) runs = start();
+    for (Synthetic *s = &runs.a; s; s = s == &runs.a ? &runs.b : NULL) {
+        synthetic_samples(s, s == &runs.a ? "old" : "new", "time", 100, NS_PER_MS);
+        synthetic_window(s, NS_PER_MS);
+        synthetic_window_count(s, s == &runs.a ? "old" : "new", "l2-miss", 100);
+    }
+    runs.b.context = profile_put_context(runs.b.profile, &(Context){.thread = 1, .in_kernel = 1});
+    synthetic_samples(&runs.b, "kernel!fault", "time", 1, NS_PER_MS);
+    const Pair *fault = pair_named(&runs, "fault"), *added = pair_named(&runs, "new");
+    const size_t column = column_named(runs.queries[SIDE_B], "l2-miss");
+    assert_false(figure_known(comparison_change(runs.comparison, fault, column, false).a));
+    assert_same(comparison_change(runs.comparison, fault, 0, false).a.value, 0);
+    assert_same(comparison_change(runs.comparison, added, column, false).a.value, 0);
+}
+
 static Verdict verdict_of_trials(const uint64_t a[4], const uint64_t b[4])
 {
     g_auto(Runs) runs = start();
@@ -374,6 +391,7 @@ int main(void)
         cmocka_unit_test(sampling_at_two_frequencies_seldom_shows_a_change),
         cmocka_unit_test(attached_runs_compare_as_rates_and_whole_jobs_do_not),
         cmocka_unit_test(measured_against_modelled_gets_no_verdict),
+        cmocka_unit_test(a_row_that_one_run_lacks_is_no_modelled_zero_where_replay_is_blind),
         cmocka_unit_test(trials_measure_how_much_runs_vary),
         cmocka_unit_test(critical_values_match_the_tables),
         cmocka_unit_test(only_a_real_change_past_the_limit_is_a_regression),
