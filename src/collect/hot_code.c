@@ -11,7 +11,7 @@ typedef struct {
     size_t warm_bytes, warm_bytes_per_ms;
 } Allowance;
 
-static const Allowance usual_allowance = {0.02, 128 << 10, 8}, frugal_allowance = {0.1, 16 << 10, 4};
+static const Allowance usual_allowance = {0.02, 32 << 10, 8}, frugal_allowance = {0.1, 16 << 10, 4};
 
 enum {
     TELLING_ROWS = 4, /* fewer are chance, while the run goes on */

@@ -7,7 +7,9 @@
 enum {
     PIECE_BYTES =
         256 << 10, /* of rows and strings; keeps the lock brief and the reader's work in the cache */
-    COMPRESSION_LEVEL = 3,
+    /* A growing session comes in small pieces, with time to spare for each. */
+    GROWING_LEVEL = 9,
+    WHOLE_LEVEL = 3,
     BLOCK_BYTES = 8 << 10,
 };
 
@@ -51,7 +53,7 @@ Encoder *encoder_new(const Profile *profile, GArray *revisions)
                          .next_string = 1,
                          .strings = g_byte_array_new(),
                          .string_lengths = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
-    ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_compressionLevel, revisions ? GROWING_LEVEL : WHOLE_LEVEL);
     ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_checksumFlag, 1);
     for (TableKind table = 0; table < TABLE_COUNT; table++) {
         encoder->next_row[table] = 1;
