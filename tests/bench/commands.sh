@@ -1,5 +1,6 @@
 # Every command on a small input, a large one and ten times that, with peak memory and beside its peers.
-# PARTS picks some of: recording compiler chains text synthetic merging fixed link. It prints a Markdown table.
+# PARTS picks some of: recording compiler chains programs text synthetic merging fixed link.
+# It prints a Markdown table.
 set -eu
 PATH=$BUILD:$PATH
 work=$(mktemp -d)
@@ -127,6 +128,27 @@ chains() {
     import_row
 }
 
+# An interpreter, a database, and a build of some 600 brief processes, at two rates.
+programs() {
+    local sizes=(python sqlite make) rate size
+    echo '/usr/bin/python3 -c "import ast, pathlib, re; [ast.dump(ast.parse(p.read_bytes()))
+        for p in pathlib.Path(re.__file__).parents[1].glob(\"[a-p]*.py\")]"' >python.sh
+    echo 'sqlite3 :memory: "create table t as select value a, hex(randomblob(9)) b from generate_series(1, 600000);
+        create index i on t(b); select count(*) from t x join t y on x.b = y.b"' >sqlite.sh
+    echo 'make -s -j2' >make.sh
+    printf '%s\n' 'all: $(shell seq 150) ;' 'Makefile: ;' \
+        '%: ; echo "int f(int a) { return a * $@; }" | gcc -O2 -xc -c -o /dev/null -' >Makefile
+    for rate in 999 9999; do
+        for size in "${sizes[@]}"; do
+            perf record -q -F $rate --call-graph dwarf -o "$size.data" -- sh "$size.sh" >/dev/null
+        done
+        heading "Other programs, $rate Hz" "python3, $(kilobytes python.data)" "sqlite3, $(kilobytes sqlite.data)" \
+            "make, $(kilobytes make.data)"
+        peer_cells=()
+        import_row
+    done
+}
+
 text() {
     dump() {
         valgrind -q --tool=callgrind --cache-sim=yes --dump-instr=yes --callgrind-out-file="$1.out" "${@:2}" >/dev/null 2>&1
@@ -205,4 +227,4 @@ link() {
 }
 
 printf '%s\n' '| | Small | Large | Ten times |' '|---|---|---|---|'
-for part in ${PARTS:-recording compiler chains text synthetic merging fixed link}; do $part; done
+for part in ${PARTS:-recording compiler chains programs text synthetic merging fixed link}; do $part; done
