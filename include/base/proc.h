@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Room for a short file, so that reading one allocates nothing. */
@@ -35,3 +36,9 @@ GArray *proc_threads(pid_t pid);
 
 /* How many threads of the machine are running or ready to. */
 unsigned proc_runnable_threads(void);
+
+/* In seconds since 1970, rounded well down; 0 if the process has gone. */
+time_t proc_start_time(pid_t pid);
+
+/* How many bytes could be read. */
+size_t proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size);

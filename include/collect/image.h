@@ -2,13 +2,10 @@
 #pragma once
 
 #include "collect/process_files.h"
-#include "collect/record.h"
 #include "profile/profile.h"
 #include "symbols/debug_info.h"
 #include "symbols/kernel.h"
 #include "unwind/table.h"
-
-#define UNKNOWN_NAME "[unknown]"
 
 typedef enum {
     IMAGE_FILE,
@@ -37,23 +34,10 @@ typedef struct Image {
     GHashTable *frames;     /* from a symbol's name to its FrameId */
 } Image;
 
-/* Every image of a run. */
-typedef struct Images Images;
-
-Images *images_new(bool live);
-void images_free(Images *images);
-
-/* The image of an executable mapping. Opens the file at once, as it may soon be gone. */
-Image *images_for_mapping(Images *images, pid_t pid, const MappingRecord *mapping);
-Image *images_kernel(Images *images);
-/* Its functions, or NULL if they are unknown here. Slow, and any thread may call it. */
-SymbolTable *image_read_kernel(const Image *kernel);
-Image *images_generated(Images *images);
-
-/* A long build runs more programs than there are descriptors, or memory for their symbols. */
-bool images_want_closing(const Images *images);
-void images_close_unmapped(Images *images);
-bool images_lacked_descriptors(const Images *images);
+Image *image_new(ImageKind kind, const char *path, bool live);
+void image_free(Image *image);
+/* Lets go of its files and what was read from them. Its locations stay known. */
+void image_close(Image *image);
 
 /* Reads symbols and unwind tables, the first time. This is slow, and needs no lock. */
 void image_prepare(Image *image, const Rights *rights);

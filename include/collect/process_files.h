@@ -1,8 +1,7 @@
-/* Reading what belongs to a profiled process: its memory, and files as it sees them and with its rights. */
+/* Opening files as a profiled process sees them, and with its rights. */
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
 
 enum {
@@ -27,9 +26,3 @@ bool rights_of_process(pid_t pid, Rights *rights);
 int open_regular(const char *path);
 /* The same below the process's root directory, or below hotmiss's own if the process has gone. */
 int open_as(const Rights *rights, const char *path);
-
-/* In seconds since 1970, rounded well down; 0 if the process has gone. */
-time_t process_start_time(pid_t pid);
-
-/* How many bytes could be read. */
-size_t process_read(pid_t pid, uint64_t address, void *bytes, size_t size);

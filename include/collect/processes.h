@@ -4,7 +4,7 @@
 
 #include "collect/address_space.h"
 #include "collect/heap.h"
-#include "collect/image.h"
+#include "collect/images.h"
 
 /* A name, and the one before it. Both are interned. */
 typedef struct {

@@ -18,7 +18,3 @@ void thinning_note_sent(Thinning *thinning, size_t bytes, uint64_t now_ns);
 /* Another asks what to collect in place of a record: itself, a copy that lasts until the next call, or NULL.
  */
 const Record *thinning_apply(Thinning *thinning, const Record *record);
-
-/* A copy, for g_free(), with about one in so many of the picks, or `least` of each kind. */
-struct WindowRecord *thinning_of_window(GRand *random, const struct WindowRecord *whole, uint32_t one_in,
-                                        uint32_t least);

@@ -88,6 +88,7 @@ typedef struct {
     uint64_t running_ns; /* below enabled_ns: multiplexed */
 } Reading;
 
+#define UNKNOWN_NAME "[unknown]"
 #define MODULE_GENERATED "[jit]"
 
 typedef struct {

@@ -21,9 +21,8 @@ GBytes *session_encode(Profile *profile);
 /* Writes that to a file (base/output_file.h), or to standard output for "-". */
 bool session_save(Profile *profile, const char *path, GError **error);
 
-/* Adds a session to the profile, so that several add up. It reads to the end of the stream, taking the
- * profile's lock for each piece. Damage ends the reading, and is noted as a fact of the run. */
-bool session_read(Profile *profile, int fd, const char *name, GError **error);
+/* A reader adds a session to the profile, so that several add up. It takes the profile's lock for each
+ * piece. Damage ends the reading, and is noted as a fact of the run. */
 
 /* The same in steps, for bytes that come from elsewhere. */
 typedef struct SessionReader SessionReader;

@@ -63,4 +63,3 @@ uint64_t binary_exported(const Binary *binary, const char *name);
 void binary_expand_sections(const Binary *binary, const char *prefix);
 Elf *binary_elf(const Binary *binary);
 Elf_Scn *elf_section_named(Elf *elf, const char *name);
-char *build_id_text(const uint8_t *bytes, size_t length);

@@ -4,7 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
+
+#include "base/clock.h"
 
 typedef struct {
     char text[64];
@@ -74,4 +77,21 @@ unsigned proc_runnable_threads(void)
     const char *slash = strchr(read_path(&file, "/proc/loadavg"), '/');
     const char *space = slash ? memrchr(file.text, ' ', (size_t)(slash - file.text)) : NULL;
     return space ? (unsigned)strtoul(space, NULL, 10) : 0;
+}
+
+time_t proc_start_time(pid_t pid)
+{
+    ProcFile stat;
+    const char *ticks = proc_stat_field(proc_read(&stat, pid, "stat"), STAT_START_TIME);
+    if (!*ticks)
+        return 0;
+    const uint64_t boot_ns = clock_read_ns(CLOCK_REALTIME) - clock_read_ns(CLOCK_BOOTTIME);
+    return (time_t)(boot_ns / NS_PER_SECOND) + strtoll(ticks, NULL, 10) / sysconf(_SC_CLK_TCK) - 1;
+}
+
+size_t proc_read_memory(pid_t pid, uint64_t address, void *bytes, size_t size)
+{
+    const ssize_t count =
+        process_vm_readv(pid, &(struct iovec){bytes, size}, 1, &(struct iovec){(void *)address, size}, 1, 0);
+    return count < 0 ? 0 : (size_t)count;
 }

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
 
 enum {
@@ -44,22 +45,9 @@ void *row_set_extend(RowSet *set, uint32_t count)
     return row_set_at(set, first);
 }
 
-static inline uint64_t mix(uint64_t hash, uint64_t word)
+static inline uint32_t hash_key(const RowSet *set, const void *key)
 {
-    return ((hash >> 29 ^ hash) + word) * UINT64_C(0x9e3779b97f4a7c15);
-}
-
-static inline uint32_t hash_key(const RowSet *set, const char *key)
-{
-    uint64_t hash = 0, word;
-    uint32_t rest = 0, offset = 0;
-    for (; offset + sizeof word <= set->key_size; offset += sizeof word) {
-        memcpy(&word, key + offset, sizeof word);
-        hash = mix(hash, word);
-    }
-    if (offset < set->key_size)
-        memcpy(&rest, key + offset, sizeof rest);
-    return (uint32_t)(mix(hash, rest) >> 32);
+    return hash_bytes(key, set->key_size);
 }
 
 /* Stacks and addresses, which are most keys, take no call. */

@@ -12,3 +12,11 @@ char *text_printable(const char *text)
     }
     return g_string_free(printable, FALSE);
 }
+
+char *text_hexadecimal(const uint8_t *bytes, size_t length)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < length; i++)
+        g_string_append_printf(text, "%02x", bytes[i]);
+    return g_string_free(text, FALSE);
+}

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "collect/hot_code.h"
+#include "collect/images.h"
 #include "symbols/debuginfod.h"
 
 #define KEEP_EVERY_NS (250 * NS_PER_MS)
@@ -63,7 +64,7 @@ static void read_debug_info(gpointer data, gpointer owner)
     Backlog *backlog = data;
     Details *details = owner;
     if (backlog->image->kind == IMAGE_KERNEL) {
-        backlog->functions = image_read_kernel(backlog->image);
+        backlog->functions = images_read_kernel(backlog->image);
         g_async_queue_push(details->read, backlog);
         return;
     }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "collect/jvm.h"
 #include "collect/perf_map.h"
 #include "symbols/disassembly.h"
@@ -54,9 +55,9 @@ Generated *generated_of(Process *process, const CollectorConfig *config)
     generated->pieces = code_pieces_new();
     generated->unnamed = g_array_new(FALSE, FALSE, sizeof(LocationId));
     if (config->live) {
-        generated->started = process_start_time(process->pid);
+        generated->started = proc_start_time(process->pid);
         if (!generated->started)
-            generated->started = process_start_time(getpid());
+            generated->started = proc_start_time(getpid());
         open_jvm(generated);
     }
     return generated;
@@ -111,7 +112,8 @@ static CodePiece *find_piece(Generated *generated, uint64_t address, uint64_t ti
                                 ? piece->end - piece->start
                                 : 0;
         void *code = g_malloc(size);
-        piece->code = g_bytes_new_take(code, process_read(generated->process->pid, piece->start, code, size));
+        piece->code =
+            g_bytes_new_take(code, proc_read_memory(generated->process->pid, piece->start, code, size));
     }
     return piece;
 }

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "base/row_set.h"
 #include "base/self.h"
 #include "collect/owner_map.h"
-#include "collect/process_files.h"
 #include "hotmiss/internal/heap_log.h"
 
 #define READ_EVERY_US 2000
@@ -156,7 +156,7 @@ static void read_batch(Heap *heap, uint64_t address, size_t wanted)
 {
     HeapReader *reader = heap->reader;
     const size_t end =
-        process_read(heap->pid, address, reader->entries, wanted * sizeof(HeapEntry)) / sizeof(HeapEntry);
+        proc_read_memory(heap->pid, address, reader->entries, wanted * sizeof(HeapEntry)) / sizeof(HeapEntry);
     const size_t first = drop_repeats(reader, end), count = end - first;
     Batch *batch = g_malloc(sizeof *batch + count * sizeof(HeapEntry));
     *batch = (Batch){heap->read_ns, count};
@@ -198,7 +198,7 @@ static void read_log(Heap *heap)
     const uint64_t now_ns = clock_now_ns();
     const uint32_t rings = MIN(heap->ring_count + 8, HEAP_RINGS);
     const size_t size = offsetof(HeapLog, rings) + rings * sizeof(HeapRing);
-    if (process_read(heap->pid, heap->log_address, log, size) != size || log->magic != HEAP_LOG_MAGIC) {
+    if (proc_read_memory(heap->pid, heap->log_address, log, size) != size || log->magic != HEAP_LOG_MAGIC) {
         heap->failures++;
         return;
     }

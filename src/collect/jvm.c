@@ -1,8 +1,7 @@
 #include "collect/jvm.h"
+#include "base/proc.h"
 
 #include <string.h>
-
-#include "collect/process_files.h"
 
 enum {
     MOST_ENTRIES = 8192,
@@ -84,7 +83,7 @@ struct Jvm {
 static uint64_t read_number(const Jvm *jvm, uint64_t address, size_t size)
 {
     uint64_t value = 0;
-    return process_read(jvm->pid, address, &value, size) == size ? value : 0;
+    return proc_read_memory(jvm->pid, address, &value, size) == size ? value : 0;
 }
 
 static uint64_t read_field(const Jvm *jvm, uint64_t object, LayoutItem field, size_t size)
@@ -100,7 +99,7 @@ static uint64_t read_pointer(const Jvm *jvm, uint64_t object, LayoutItem field)
 static char *read_text(const Jvm *jvm, uint64_t address, size_t most)
 {
     char *text = g_malloc0(most + 1);
-    process_read(jvm->pid, address, text, most);
+    proc_read_memory(jvm->pid, address, text, most);
     return text;
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "collect/process_files.h"
+#include "base/proc.h"
 
 enum {
     PAGE_BYTES = 4096,
@@ -52,7 +52,7 @@ static bool read_live(void *reader, uint64_t address, uint64_t *word)
         if (g_hash_table_size(outer->pages) == MOST_PAGES)
             return false;
         page = g_malloc(PAGE_BYTES);
-        if (process_read(outer->pid, address - offset, page, PAGE_BYTES) != PAGE_BYTES)
+        if (proc_read_memory(outer->pid, address - offset, page, PAGE_BYTES) != PAGE_BYTES)
             g_clear_pointer(&page, g_free);
         g_hash_table_insert(outer->pages, key, page);
     }

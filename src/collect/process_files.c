@@ -9,10 +9,8 @@
 #include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/proc.h"
 
 enum {
@@ -111,21 +109,4 @@ int open_as(const Rights *rights, const char *path)
     if (root >= 0)
         close(root);
     return descriptor;
-}
-
-time_t process_start_time(pid_t pid)
-{
-    ProcFile stat;
-    const char *ticks = proc_stat_field(proc_read(&stat, pid, "stat"), STAT_START_TIME);
-    if (!*ticks)
-        return 0;
-    const uint64_t boot_ns = clock_read_ns(CLOCK_REALTIME) - clock_read_ns(CLOCK_BOOTTIME);
-    return (time_t)(boot_ns / NS_PER_SECOND) + strtoll(ticks, NULL, 10) / sysconf(_SC_CLK_TCK) - 1;
-}
-
-size_t process_read(pid_t pid, uint64_t address, void *bytes, size_t size)
-{
-    const ssize_t count =
-        process_vm_readv(pid, &(struct iovec){bytes, size}, 1, &(struct iovec){(void *)address, size}, 1, 0);
-    return count < 0 ? 0 : (size_t)count;
 }

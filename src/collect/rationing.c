@@ -1,6 +1,7 @@
 #include "collect/rationing.h"
 
-#include "collect/thinning.h"
+#include "collect/picks.h"
+#include "profile/facts.h"
 
 enum {
     HALVINGS_PER_DOUBLING = 16, /* of the profile's size */
@@ -92,7 +93,7 @@ const struct WindowRecord *rationing_window(Rationing *rationing, const struct W
     if (step == 1)
         return window;
     g_free(rationing->window);
-    return rationing->window = thinning_of_window(rationing->random, window, step, LEAST_PICKS);
+    return rationing->window = picks_thin(rationing->random, window, step, LEAST_PICKS);
 }
 
 void rationing_finish(Rationing *rationing)

@@ -1,7 +1,7 @@
 #include "collect/tasks.h"
 
 #include "base/clock.h"
-#include "collect/process_files.h"
+#include "base/proc.h"
 #include "hotmiss/task.h"
 
 enum {
@@ -70,7 +70,7 @@ static void add_outer(Tasks *tasks, pid_t thread, uint64_t start, uint64_t end, 
 {
     if (thread != tasks->outer_thread || start < tasks->outer_start || time_ns > tasks->outer_read_ns) {
         g_autofree uint8_t *bytes = g_malloc(end - start);
-        const size_t size = process_read(thread, start, bytes, end - start);
+        const size_t size = proc_read_memory(thread, start, bytes, end - start);
         if (size > 0 || thread != tasks->outer_thread)
             scan(bytes, size, start, g_array_set_size(tasks->outer, 0));
         tasks->outer_thread = thread;

@@ -5,6 +5,7 @@
 
 #include "import/call_graph.h"
 #include "import/importer.h"
+#include "import/lines.h"
 
 enum {
     MAX_POSITIONS = 4

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "import/lines.h"
+
 typedef struct {
     Profile *profile;
     GHashTable *locations; /* by name */

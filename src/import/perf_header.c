@@ -1,5 +1,6 @@
 #include "import/perf_header.h"
 
+#include "base/text.h"
 #include "profile/limits.h"
 
 enum {
@@ -118,10 +119,7 @@ static void read_build_id(PerfHeader *header, uint16_t misc, ByteReader body)
     if (!id)
         return;
     const size_t length = misc & BUILD_ID_HAS_SIZE ? MIN(id[BUILD_ID_BYTES], BUILD_ID_BYTES) : BUILD_ID_BYTES;
-    GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < length; i++)
-        g_string_append_printf(text, "%02x", id[i]);
-    g_hash_table_insert(header->build_ids, text_of(body), g_string_free(text, FALSE));
+    g_hash_table_insert(header->build_ids, text_of(body), text_hexadecimal(id, length));
 }
 
 static void read_build_ids(PerfHeader *header, ByteReader section)

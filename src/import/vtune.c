@@ -6,6 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "import/lines.h"
+
 #define EVENT_PATTERN "(?:Hardware|Uncore) Event Count: *(?!Self\\b|Total\\b)"
 
 enum {

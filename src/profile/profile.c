@@ -2,20 +2,12 @@
 
 #include <string.h>
 
-#include "base/bytes.h"
+#include "base/hash.h"
 
 static guint hash_string(gconstpointer key)
 {
     const ProfileString *string = key;
-    uint64_t hash = string->length;
-    for (ByteReader text = {(const uint8_t *)string->text, (const uint8_t *)string->text + string->length,
-                            false};
-         bytes_left(&text) > 0;) {
-        const uint64_t word =
-            bytes_left(&text) >= sizeof word ? bytes_number(&text, sizeof word) : bytes_number(&text, 1);
-        hash = ((hash >> 29 ^ hash) + word) * UINT64_C(0x9e3779b97f4a7c15);
-    }
-    return (guint)(hash >> 32);
+    return hash_bytes(string->text, string->length);
 }
 
 static gboolean strings_equal(gconstpointer a, gconstpointer b)

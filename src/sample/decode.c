@@ -1,11 +1,12 @@
 #include "sample/decode.h"
 
 #include <asm/perf_regs.h>
-#include <stdio.h>
+#include <glib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 
 #include "base/bytes.h"
+#include "base/text.h"
 
 static const uint8_t perf_register[REGISTER_COUNT] = {
     PERF_REG_X86_AX,  PERF_REG_X86_DX,  PERF_REG_X86_CX,  PERF_REG_X86_BX,  PERF_REG_X86_SI,
@@ -165,10 +166,9 @@ static void take_file_identity(ByteReader *reader, uint16_t misc, MappingRecord 
     if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
         const size_t length = bytes_number(reader, 4) & 0xff;
         const uint8_t *id = bytes_take(reader, 20, 1);
-        for (size_t i = 0; id && i < length && i < 20; i++) {
-            snprintf(scratch->build_id + 2 * i, 3, "%02x", id[i]);
-            mapping->build_id = scratch->build_id;
-        }
+        g_autofree char *text = text_hexadecimal(id, id ? MIN(length, 20) : 0);
+        g_strlcpy(scratch->build_id, text, sizeof scratch->build_id);
+        mapping->build_id = *text ? scratch->build_id : NULL;
     } else {
         const unsigned major = (unsigned)bytes_number(reader, 4);
         mapping->device = makedev(major, (unsigned)bytes_number(reader, 4));

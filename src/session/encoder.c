@@ -53,7 +53,8 @@ Encoder *encoder_new(const Profile *profile, GArray *revisions)
                          .next_string = 1,
                          .strings = g_byte_array_new(),
                          .string_lengths = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
-    ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_compressionLevel, revisions ? GROWING_LEVEL : WHOLE_LEVEL);
+    ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_compressionLevel,
+                           revisions ? GROWING_LEVEL : WHOLE_LEVEL);
     ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_checksumFlag, 1);
     for (TableKind table = 0; table < TABLE_COUNT; table++) {
         encoder->next_row[table] = 1;

@@ -1,9 +1,6 @@
 #include "session/session.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
-#include <unistd.h>
 #include <zstd.h>
 
 #include "session/decoder.h"
@@ -180,20 +177,4 @@ bool session_reader_finish(SessionReader *reader, GError **error)
     g_free(reader->name);
     g_free(reader);
     return usable;
-}
-
-bool session_read(Profile *profile, int fd, const char *name, GError **error)
-{
-    SessionReader *reader = session_reader_new(profile, name);
-    char bytes[1 << 16];
-    for (bool more = true; more;) {
-        const ssize_t length = read(fd, bytes, sizeof bytes);
-        if (length >= 0)
-            more = length > 0 && session_reader_feed(reader, bytes, (size_t)length);
-        else if (errno == EAGAIN)
-            poll(&(struct pollfd){fd, POLLIN, 0}, 1, -1);
-        else if (errno != EINTR)
-            more = error_fail(&reader->damage, "%s", g_strerror(errno));
-    }
-    return session_reader_finish(reader, error);
 }

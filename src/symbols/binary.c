@@ -11,6 +11,7 @@
 #include <zstd.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 enum {
     PAGE_BYTES = 4096,
@@ -26,14 +27,6 @@ struct Binary {
     GPtrArray *expanded; /* the bytes of sections */
     char *build_id;
 };
-
-char *build_id_text(const uint8_t *bytes, size_t length)
-{
-    GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < length; i++)
-        g_string_append_printf(text, "%02x", bytes[i]);
-    return g_string_free(text, FALSE);
-}
 
 Binary *binary_open(int descriptor)
 {
@@ -53,7 +46,7 @@ Binary *binary_open(int descriptor)
             g_array_append_val(binary->segments, segment);
     const void *id;
     const ssize_t id_length = dwelf_elf_gnu_build_id(binary->elf, &id);
-    binary->build_id = id_length > 0 ? build_id_text(id, (size_t)id_length) : NULL;
+    binary->build_id = id_length > 0 ? text_hexadecimal(id, (size_t)id_length) : NULL;
     return g_steal_pointer(&binary);
 }
 

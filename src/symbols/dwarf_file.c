@@ -3,6 +3,8 @@
 #include <gelf.h>
 #include <string.h>
 
+#include "base/text.h"
+
 enum {
     SUPPLEMENT_HEADER_BYTES = 3
 };
@@ -68,7 +70,7 @@ static char *read_link(const Binary *binary, const char **path)
     if (!end)
         return NULL;
     *path = (const char *)link.bytes + header;
-    return build_id_text(end + 1, link.size - (size_t)(end + 1 - link.bytes));
+    return text_hexadecimal(end + 1, link.size - (size_t)(end + 1 - link.bytes));
 }
 
 static Binary *find_shared(const Binary *binary, const char *folder, FileOpener *open_file,

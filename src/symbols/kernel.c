@@ -1,10 +1,12 @@
 #include "symbols/kernel.h"
 
+#include <elf.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "symbols/binary.h"
+#include "base/text.h"
 
 enum {
     LINE_BYTES = 1024,
@@ -91,5 +93,5 @@ char *kernel_build_id(void)
     if (!g_file_get_contents("/sys/kernel/notes", &notes, &length, NULL) || length < note.header.n_descsz)
         return NULL;
     const uint8_t *found = memmem(notes, length - note.header.n_descsz, &note, sizeof note);
-    return found ? build_id_text(found + sizeof note, note.header.n_descsz) : NULL;
+    return found ? text_hexadecimal(found + sizeof note, note.header.n_descsz) : NULL;
 }

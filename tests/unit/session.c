@@ -48,8 +48,10 @@ static uint64_t total_of(const Profile *profile, uint64_t *samples)
 static Profile *read_back(int fd)
 {
     Profile *loaded = profile_new();
-    lseek(fd, 0, SEEK_SET);
-    assert_true(session_read(loaded, fd, "test", NULL));
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+    SessionReader *reader = session_reader_new(loaded, "test");
+    session_reader_feed(reader, g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
+    assert_true(session_reader_finish(reader, NULL));
     close(fd);
     return loaded;
 }

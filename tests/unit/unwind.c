@@ -9,6 +9,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "base/proc.h"
 #include "collect/stacks.h"
 
 typedef struct {
@@ -50,7 +51,7 @@ __attribute__((noinline)) static void compare_with_backtrace(void)
     UserState user = {.present = true, .stack = copy};
     for (Register i = 0; i < REGISTER_COUNT; i++)
         user.registers.value[i] = (uint64_t)context.uc_mcontext.gregs[order[i]];
-    user.stack_bytes = process_read(getpid(), user.registers.value[REGISTER_SP], copy, copy_bytes);
+    user.stack_bytes = proc_read_memory(getpid(), user.registers.value[REGISTER_SP], copy, copy_bytes);
     const Record record = {.time_ns = time_ns++, .pid = getpid(), .tid = getpid()};
     size_t depth;
     const CollectedFrame *frames = collector_unwind(self.collector, &record, &user, &depth);
