@@ -17,7 +17,12 @@ static inline uint32_t hash_bytes(const void *bytes, size_t length)
         memcpy(&word, at, sizeof word);
         hash = hash_mix(hash, word);
     }
-    for (word = 0; at < end; at++)
+    uint32_t half = 0;
+    if ((size_t)(end - at) >= sizeof half) {
+        memcpy(&half, at, sizeof half);
+        at += sizeof half;
+    }
+    for (word = half; at < end; at++)
         word = word << 8 | *at;
     return (uint32_t)(hash_mix(hash, word) >> 32);
 }

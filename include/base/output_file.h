@@ -1,5 +1,5 @@
 /* Files that the user asks for. They are readable by their owner only, and one that is in the way is kept as
- * PATH.old. A pipe or a device is written to, not replaced. */
+ * PATH.old. A pipe, a device or an open stream is written to, not replaced. */
 #pragma once
 
 #include "base/error.h"

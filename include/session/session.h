@@ -23,8 +23,6 @@ bool session_save(Profile *profile, const char *path, GError **error);
 
 /* A reader adds a session to the profile, so that several add up. It takes the profile's lock for each
  * piece. Damage ends the reading, and is noted as a fact of the run. */
-
-/* The same in steps, for bytes that come from elsewhere. */
 typedef struct SessionReader SessionReader;
 SessionReader *session_reader_new(Profile *profile, const char *name);
 /* False once there is no use in more. */

@@ -6,11 +6,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* These lead to a file that the shell has opened, and renaming one would take it from the whole system. */
+static bool names_a_stream(const char *path)
+{
+    g_autofree char *full = g_canonicalize_filename(path, NULL);
+    return g_str_has_prefix(full, "/dev/std") || g_str_has_prefix(full, "/dev/fd/") ||
+           g_str_has_prefix(full, "/proc/self/fd/");
+}
+
 int output_file_create(const char *path, GError **error)
 {
     struct stat status;
     int flags = O_CREAT | O_EXCL;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+    if (names_a_stream(path)) {
+        flags = O_APPEND;
+    } else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         flags = 0;
     } else {
         g_autofree char *old = g_strconcat(path, ".old", NULL);

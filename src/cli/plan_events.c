@@ -14,9 +14,8 @@ enum {
 
 static const char *const sampled_defaults[] = {"instructions", "cycles",   "l1d-miss",
                                                "l2-miss",      "llc-miss", NULL};
-static const char *const counted_defaults[] = {"instructions",     "cycles", "l1d-miss",    "l2-miss",
-                                               "llc-miss",         "loads",  "branch-miss", "page-faults",
-                                               "context-switches", NULL};
+static const char *const counted_defaults[] = {
+    "instructions", "cycles", "l1d-miss", "l2-miss", "llc-miss", "loads", "branch-miss", "page-faults", NULL};
 
 typedef struct {
     Plan *plan;
@@ -225,6 +224,9 @@ bool plan_choose_events(Plan *plan, EventOpener open_event, GError **error)
             return false;
     if (options->objects && chooser.by_default)
         add_source_of_addresses(&chooser);
+    /* Each of replay's stops would count as one. */
+    if (plan->purpose == PURPOSE_COUNT && chooser.by_default && !(plan->engines & ENGINE_REPLAY))
+        add_measured(&chooser, "context-switches", NULL);
     if (!add_time(&chooser, error))
         return false;
     if (options->no_multiplex)

@@ -38,7 +38,10 @@ static bool print(const Profile *profile, const TableOptions *table, const Repor
 static Saver *keep(Profile *profile, const Job *job)
 {
     g_autofree char *path = NULL;
-    const int fd = store_create(job_target(job), &path, NULL);
+    g_autoptr(GError) error = NULL;
+    const int fd = store_create(job_target(job), &path, &error);
+    if (fd < 0)
+        command_say("this run will not be kept: %s", error->message);
     return fd >= 0 ? saver_start(profile, fd, path) : NULL;
 }
 

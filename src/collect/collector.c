@@ -344,10 +344,11 @@ void collector_finish(Collector *collector)
     profile_lock(profile);
     rationing_finish(collector->rationing);
     if (heap_trouble)
-        profile_set_fact(profile, collector->config.run, "heap sites", heap_trouble);
+        profile_add_caveat(profile, collector->config.run, "%s", heap_trouble);
     if (images_lacked_descriptors(collector->images))
-        profile_set_fact(profile, collector->config.run, FACT_CAVEAT,
-                         "some code has no names or callers, for lack of file descriptors; raise ulimit -Hn");
+        profile_add_caveat(
+            profile, collector->config.run,
+            "some code has no names or callers, for lack of file descriptors; raise ulimit -Hn");
     profile_unlock(profile);
 }
 

@@ -54,8 +54,8 @@ static uint32_t one_in(Rationing *rationing)
     if (!from || size < from)
         return 1;
     if (!rationing->told)
-        profile_set_fact(profile, rationing->run, "rare stacks",
-                         "in this long run one sample of them stands for several, to spare memory");
+        profile_add_caveat(profile, rationing->run,
+                           "to spare memory in this long run, one sample of a rare stack stands for several");
     rationing->told = true;
     return 1U << MIN(1 + (size - from) * HALVINGS_PER_DOUBLING / from, MOST_HALVINGS);
 }

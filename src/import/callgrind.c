@@ -122,10 +122,8 @@ static char *leave_out_column(const Parser *parser, guint column, char *text)
         Event event = *profile_event(profile, g_array_index(parser->events, EventId, *target));
         event.internal = true;
         profile_put_event(profile, &event);
-        g_autofree char *caveat =
-            g_strdup_printf("%s: left out %s, which has negative costs", parser->lines->file->name,
-                            profile_string(profile, event.name));
-        profile_set_fact(profile, parser->run, FACT_CAVEAT, caveat);
+        profile_add_caveat(profile, parser->run, "%s: left out %s, which has negative costs",
+                           parser->lines->file->name, profile_string(profile, event.name));
     }
     *target = -1;
     return skip_space(text + strcspn(text, " \t"));

@@ -146,17 +146,15 @@ static bool add_lines(Folded *folded, const ImportFile *file, GError **error)
         with_two_counts += cut_count(lines.copy->str) != NULL;
         read++;
     }
-    g_autofree char *caveat = NULL;
     if (skipped)
-        caveat = g_strdup_printf("%s: left out %zu line%s with no count at the end, from line %zu",
-                                 file->name, skipped, skipped == 1 ? "" : "s", first_skipped);
-    else if (with_two_counts == read)
-        caveat = g_strdup_printf("%s: every line ends in two numbers, and the last was taken as its count",
-                                 file->name);
-    else if (folded->rounded)
-        caveat = g_strdup_printf("%s: counts were rounded to whole numbers", file->name);
-    if (caveat)
-        profile_set_fact(profile, run, FACT_CAVEAT, caveat);
+        profile_add_caveat(profile, run, "%s: left out %zu line%s with no count at the end, from line %zu",
+                           file->name, skipped, skipped == 1 ? "" : "s", first_skipped);
+    if (read > 0 && with_two_counts == read)
+        profile_add_caveat(profile, run,
+                           "%s: every line ends in two numbers, and the last was taken as its count",
+                           file->name);
+    if (folded->rounded)
+        profile_add_caveat(profile, run, "%s: counts were rounded to whole numbers", file->name);
     return true;
 }
 

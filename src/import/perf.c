@@ -186,11 +186,10 @@ static void note_gaps(const Stream *stream, uint64_t unreadable)
         damage = g_strdup_printf("%s has %" PRIu64 " samples that are damaged", name, unreadable);
     if (damage)
         profile_set_fact(header->profile, header->run, FACT_DAMAGE, damage);
-    if (stream->has_trace) {
-        g_autofree char *caveat = g_strdup_printf(
-            "%s: left out its processor trace; 'perf inject --itrace' turns that into samples", name);
-        profile_set_fact(header->profile, header->run, FACT_CAVEAT, caveat);
-    }
+    if (stream->has_trace)
+        profile_add_caveat(header->profile, header->run,
+                           "%s: left out its processor trace; 'perf inject --itrace' turns that into samples",
+                           name);
 }
 
 static ByteReader whole_file(const ImportFile *file)

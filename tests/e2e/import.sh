@@ -32,9 +32,9 @@ test_a_fresh_callgrind_file_agrees_with_callgrind_annotate() {
 }
 
 test_an_event_with_negative_costs_is_left_out() {
-    printf '%s\n' 'events: Time Memory' fn=fill '1 30 800' fn=drop '5 4 -800' >php
+    printf '%s\n' 'events: Time Memory Files' fn=fill '1 30 800 1' fn=drop '5 4 -800 -1' >php
     expect_cell php drop Time 4 2>stderr
-    expect_match 'left out Memory' stderr
+    expect_match 'left out Memory.*left out Files' stderr
     expect_no_match Memory table
 }
 

@@ -368,3 +368,12 @@ test_hardware_counts_agree_with_perf() {
     [ "$(cell table.csv chase 'l1d-miss source')" = measured ]
     expect_match '^chase,' <(sed -n 2p table.csv)
 }
+
+test_stat_does_not_count_its_own_stops_as_context_switches() {
+    [ "$(id -u)" = 0 ] || skip "context switches need kernel mode"
+    hotmiss stat --engine timer --format csv -- true >table
+    expect_match '^context-switches,' table
+    hotmiss stat --engine replay --format csv -- true >table
+    expect_match '^page-faults,' table
+    expect_no_match context-switches table
+}

@@ -62,6 +62,17 @@ test_what_cannot_be_written_whole_is_removed() {
     expect_match earlier out.old
 }
 
+test_a_stream_that_leads_to_a_file_is_written_to_and_not_renamed() {
+    echo earlier >out
+    hotmiss export "$STACKS" --format folded -o /dev/fd/3 3>>out
+    { echo earlier && hotmiss export "$STACKS" --format folded; } | diff - out
+}
+
+test_a_run_that_cannot_be_kept_says_so() {
+    XDG_STATE_HOME=/dev/null/state expect_status 0 hotmiss --engine timer -- true
+    expect_match 'this run will not be kept: cannot create' stderr
+}
+
 # Never record this file again: it stands for the sessions that people have kept.
 test_a_session_of_version_1_opens() {
     local file=$ROOT/tests/data/version-1.hms
