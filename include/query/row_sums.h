@@ -11,6 +11,7 @@ enum {
 typedef struct {
     const Row *row; /* NULL for one that is not there */
     bool total, with_error;
+    uint32_t only_trial; /* its number plus 1; 0 for the mean of all */
 } Subject;
 
 Sum sum_row(const Query *query, const Row *row, bool total, uint32_t trial, EventId event, SeriesKind kind);

@@ -109,21 +109,28 @@ static bool was_passed_over(const Query *query, const Subject *subject, EventId 
     return false;
 }
 
+static bool is_asked_for(const Subject *subject, uint32_t trial)
+{
+    return !subject->only_trial || subject->only_trial == trial + 1;
+}
+
 static Measure measure_trials(const Query *query, const Subject *subject, EventId event)
 {
     const GArray *trials = query->events[event].trials;
     Measure measure;
     Sum seen = {0};
-    if (trials->len == 1) {
+    if (trials->len == 1 && !subject->only_trial) {
         const Figure figure = trial_figure(query, subject, g_array_index(trials, uint32_t, 0), event, &seen);
         measure = figure_known(figure) ? (Measure){figure.value, figure.error, NAN, 1, 0} : MEASURE_UNKNOWN;
     } else {
         TrialMean mean = {0};
         for (guint i = 0; i < trials->len; i++)
-            add_trial(&mean, trial_figure(query, subject, g_array_index(trials, uint32_t, i), event, &seen));
+            if (is_asked_for(subject, g_array_index(trials, uint32_t, i)))
+                add_trial(&mean,
+                          trial_figure(query, subject, g_array_index(trials, uint32_t, i), event, &seen));
         measure = mean_of_trials(mean);
     }
-    if (measure.value == 0 && was_passed_over(query, subject, event))
+    if (measure.value == 0 && !subject->only_trial && was_passed_over(query, subject, event))
         return MEASURE_UNKNOWN;
     measure.graininess = seen.value > 0 ? (float)(sqrt(MAX(seen.variance, 0)) / seen.value) : 0;
     return measure;
@@ -136,8 +143,9 @@ static Measure measure_event(const Query *query, const void *data, EventId event
         return MEASURE_UNKNOWN;
     const Row *row = subject->row;
     const bool worth_keeping =
-        row && (row->member_count > FEW_MEMBERS || row->first_inner ||
-                (query->events[event].modelled && subject->with_error && (subject->total || !row->members)));
+        row && !subject->only_trial &&
+        (row->member_count > FEW_MEMBERS || row->first_inner ||
+         (query->events[event].modelled && subject->with_error && (subject->total || !row->members)));
     KeptMeasure kept = {row, event, subject->total, subject->with_error, MEASURE_UNKNOWN};
     const uint32_t known = worth_keeping ? row_set_find(query->measures, &kept) : 0;
     if (known)
@@ -148,7 +156,7 @@ static Measure measure_event(const Query *query, const void *data, EventId event
     return kept.measure;
 }
 
-/* The spread goes through a formula just as an error does. */
+/* The spread goes through a formula just as an error does, as if the inputs were of different trials. */
 static Measure apply_formula(const Formula *formula, const Measure *inputs)
 {
     Figure errors[FORMULA_INPUT_LIMIT], spreads[FORMULA_INPUT_LIMIT];
@@ -177,27 +185,70 @@ static bool has_grainy_divisor(const Formula *formula, const Measure *inputs)
     return false;
 }
 
+static void measure_inputs(const Query *query, const QueryColumn *column, EventMeasurer *measure,
+                           const void *subject, Measure *inputs)
+{
+    for (size_t i = 0; i < column->formula->input_count; i++) {
+        const size_t input = column->formula->inputs[i];
+        inputs[i] = column->event ? measure(query, subject, (EventId)input)
+                                  : measure_column(query, input, measure, subject);
+    }
+}
+
 Measure measure_column(const Query *query, size_t number, EventMeasurer *measure, const void *subject)
 {
     const QueryColumn *column = column_at(query, number);
     if (!column->formula)
         return measure(query, subject, column->event);
     Measure inputs[FORMULA_INPUT_LIMIT];
-    for (size_t i = 0; i < column->formula->input_count; i++) {
-        const size_t input = column->formula->inputs[i];
-        inputs[i] = column->event ? measure(query, subject, (EventId)input)
-                                  : measure_column(query, input, measure, subject);
-    }
+    measure_inputs(query, column, measure, subject, inputs);
     /* Both parts of a mean come from the same picks. */
     return !column->event && has_grainy_divisor(column->formula, inputs)
                ? MEASURE_UNKNOWN
                : apply_formula(column->formula, inputs);
 }
 
+/* A trial that does more work has more of every event, and much the same ratios. So the spread is that of
+ * what each trial adds to the formula; NAN unless two trials have all its inputs. */
+static double joint_spread(const Query *query, const QueryColumn *column, EventMeasurer *measure,
+                           Subject subject)
+{
+    Measure inputs[FORMULA_INPUT_LIMIT];
+    Figure means[FORMULA_INPUT_LIMIT];
+    double slopes[FORMULA_INPUT_LIMIT];
+    const size_t count = column->formula->input_count;
+    subject.with_error = false;
+    measure_inputs(query, column, measure, &subject, inputs);
+    for (size_t i = 0; i < count; i++)
+        means[i] = (Figure){inputs[i].value, 0};
+    for (size_t i = 0; i < count; i++)
+        slopes[i] = formula_slope(column->formula, means, i);
+    TrialMean trials = {0};
+    for (subject.only_trial = 1; subject.only_trial <= query->trial_count; subject.only_trial++) {
+        measure_inputs(query, column, measure, &subject, inputs);
+        double departure = 0;
+        for (size_t i = 0; i < count; i++)
+            departure += slopes[i] * (inputs[i].value - means[i].value);
+        add_trial(&trials, (Figure){departure, 0});
+    }
+    return trials.count > 1 ? sqrt(trials.squares / (trials.count - 1)) : NAN;
+}
+
+static Measure measure_subject(const Query *query, size_t number, EventMeasurer *measure, Subject subject)
+{
+    const QueryColumn *column = column_at(query, number);
+    Measure result =
+        with_joint_error(query, &subject, number, measure_column(query, number, measure, &subject));
+    const double spread = column->formula && subject.with_error && result.trials > 1
+                              ? joint_spread(query, column, measure, subject)
+                              : NAN;
+    result.spread = isnan(spread) ? result.spread : spread;
+    return result;
+}
+
 Measure measure_row(const Query *query, const Row *row, size_t column, bool total, bool with_error)
 {
-    const Subject subject = {row, total, with_error};
-    return with_joint_error(query, &subject, column, measure_column(query, column, measure_event, &subject));
+    return measure_subject(query, column, measure_event, (Subject){row, total, with_error, 0});
 }
 
 static bool scope_is_whole(const Scope *scope)
@@ -229,6 +280,8 @@ static Measure measure_event_of_run(const Query *query, const void *subject, Eve
     TrialMean mean = {0};
     for (guint i = 0; i < facts->trials->len; i++) {
         const uint32_t trial = g_array_index(facts->trials, uint32_t, i);
+        if (!is_asked_for(subject, trial))
+            continue;
         const Figure counted = counted_in_trial(query, trial, event);
         add_trial(&mean,
                   figure_known(counted) ? counted : trial_figure(query, subject, trial, event, &(Sum){0}));
@@ -238,9 +291,7 @@ static Measure measure_event_of_run(const Query *query, const void *subject, Eve
 
 Measure measure_run(const Query *query, size_t column)
 {
-    const Subject subject = {&query->root, true, true};
-    return with_joint_error(query, &subject, column,
-                            measure_column(query, column, measure_event_of_run, &subject));
+    return measure_subject(query, column, measure_event_of_run, (Subject){&query->root, true, true, 0});
 }
 
 Figure measure_figure(Measure measure)

@@ -103,7 +103,8 @@ static void explain_column(Browser *browser)
         [SOURCE_MEASURED] = "Measured: sampled while the program ran.",
         [SOURCE_MODELLED] =
             "Modelled, as the ~ says: short stretches of the program were replayed through a model "
-            "of the caches and scaled up to the whole run. The model knows neither "
+            "of the caches and scaled up to the whole run. The model counts stores as well as loads, and "
+            "knows neither "
             "prefetchers nor other programs.",
         [SOURCE_IMPORTED] = "Imported: as another tool recorded it."};
     const Column *column = browser_column(browser, browser->order.column);

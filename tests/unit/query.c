@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/statistics.h"
 #include "query/advice.h"
 #include "query/conflicts.h"
 #include "query/describe.h"
@@ -324,6 +325,22 @@ TEST(a_ratio_is_sure_when_its_parts_vary_together)
     assert_true(error_of_rate(1) > 0.5);
 }
 
+TEST(a_ratio_does_not_spread_over_trials_that_do_more_of_the_same)
+{
+    START(s);
+    for (uint32_t trial = 0; trial < 3; trial++) {
+        if (trial > 0)
+            synthetic_next_run(&s, trial);
+        synthetic_count(&s, "alike", "instructions", SOURCE_MEASURED, 1000U << trial);
+        synthetic_count(&s, "alike", "l2-miss", SOURCE_MEASURED, 10U << trial);
+        synthetic_count(&s, "varying", "instructions", SOURCE_MEASURED, 1000);
+        synthetic_count(&s, "varying", "l2-miss", SOURCE_MEASURED, 10 + trial);
+    }
+    g_autoptr(Query) query = query_new(profile, NULL, NULL, NULL);
+    assert_true(self_of(query, function_named(query, "alike"), "l2-mpki").error < 1e-9);
+    assert_same(self_of(query, function_named(query, "varying"), "l2-mpki").error, student_95(2) / sqrt(3));
+}
+
 TEST(an_event_both_measured_and_modelled_has_two_columns)
 {
     START(s);
@@ -513,6 +530,7 @@ int main(void)
         cmocka_unit_test(a_modelled_figure_is_unknown_without_a_confirmed_window),
         cmocka_unit_test(windows_stand_for_the_time_around_them),
         cmocka_unit_test(a_ratio_is_sure_when_its_parts_vary_together),
+        cmocka_unit_test(a_ratio_does_not_spread_over_trials_that_do_more_of_the_same),
         cmocka_unit_test(an_event_both_measured_and_modelled_has_two_columns),
         cmocka_unit_test(tasks_nest_and_objects_have_no_time),
         cmocka_unit_test(an_object_is_described_by_its_size_and_how_it_is_accessed),
