@@ -19,5 +19,5 @@ Sum sum_row(const Query *query, const Row *row, bool total, uint32_t trial, Even
 /* `any` says whether the row has a count at all. */
 double replay_error(const Query *query, const Subject *subject, uint32_t trial, EventId event, bool any);
 
-/* The measure of the column, with a better error if it is a formula of replayed events. */
+/* The measure of a formula's column, with a better error if it is one of replayed events. */
 Measure with_joint_error(const Query *query, const Subject *subject, size_t column, Measure measure);

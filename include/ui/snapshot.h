@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     GPtrArray *sorted; /* NULL until they are asked for */
     SortOrder order;
-    NameIndex *names;
+    NameIndex *names; /* NULL until the first letter */
 } TopLevel;
 
 typedef struct Snapshot {
@@ -73,8 +73,7 @@ Pairs snapshot_children(const Snapshot *snapshot, const Pair *pair, Grouping gro
 void snapshot_sorted_children(Snapshot *snapshot, const Pair *pair, Grouping grouping, SortOrder order,
                               GPtrArray *pairs);
 /* For each of the stored children, whether it holds the text: a new array. */
-bool *snapshot_match_children(const Snapshot *snapshot, const Pair *pair, Grouping grouping,
-                              const char *text);
+bool *snapshot_match_children(Snapshot *snapshot, const Pair *pair, Grouping grouping, const char *text);
 /* Run B in TREND_STEPS values. */
 const double *snapshot_trend(Snapshot *snapshot, size_t column);
 /* All NAN if that side lacks the column. */

@@ -1,5 +1,6 @@
 #include "query/compare.h"
 
+#include "base/memory.h"
 #include "query/matching.h"
 #include "query/measure.h"
 #include "query/state.h"
@@ -230,7 +231,8 @@ const Pair *comparison_root(Comparison *comparison)
 static Pairs list_pairs(Comparison *comparison, GArray *pairs, bool by_total)
 {
     const size_t count = pairs->len;
-    const Pair *first = (const Pair *)pairs->data, **list = g_new(const Pair *, count);
+    const Pair *first = (const Pair *)pairs->data,
+               **list = memory_with_huge_pages(g_new(const Pair *, count));
     g_ptr_array_add(comparison->memory, g_array_free(pairs, FALSE));
     g_ptr_array_add(comparison->memory, list);
     for (size_t i = 0; i < count; i++)
@@ -291,17 +293,6 @@ void comparison_forget_since(Comparison *comparison, const ComparisonMark *mark,
             query_forget_since(comparison->queries[side], mark->sides[side], pair->rows[side]);
 }
 
-static Measure scaled(const Comparison *comparison, Side side, size_t number, Measure measure)
-{
-    const double seconds = comparison->seconds[side];
-    if (seconds == 0 || query_column(comparison->queries[side], number)->kind == COLUMN_RATIO)
-        return measure;
-    measure.value /= seconds;
-    measure.error /= seconds;
-    measure.spread /= seconds;
-    return measure;
-}
-
 /* A row that a run lacks counts as 0 there, but not where the other run shows that replay cannot see it. */
 static bool is_beyond_replay(const Comparison *comparison, const Pair *pair, Side side, size_t column,
                              bool total)
@@ -313,6 +304,13 @@ static bool is_beyond_replay(const Comparison *comparison, const Pair *pair, Sid
            isnan(measure_row(comparison->queries[other], pair->rows[other], number, total, false).value);
 }
 
+static Measure measure_pair(const Query *query, const Pair *pair, Side side, size_t number, bool total,
+                            bool with_error)
+{
+    return pair ? measure_row(query, pair->rows[side], number, total, with_error)
+                : measure_run(query, number);
+}
+
 static Measure measure_side(const Comparison *comparison, const Pair *pair, Side side, size_t column,
                             bool total, bool with_error)
 {
@@ -320,9 +318,14 @@ static Measure measure_side(const Comparison *comparison, const Pair *pair, Side
     if (number == NO_COLUMN || is_beyond_replay(comparison, pair, side, column, total))
         return MEASURE_UNKNOWN;
     const Query *query = comparison->queries[side];
-    return scaled(comparison, side, number,
-                  pair ? measure_row(query, pair->rows[side], number, total, with_error)
-                       : measure_run(query, number));
+    const double seconds = comparison->seconds[side];
+    if (seconds == 0 || query_column(query, number)->kind == COLUMN_RATIO)
+        return measure_pair(query, pair, side, number, total, with_error);
+    Measure measure = measure_pair(query, pair, side, number, total, with_error);
+    measure.value /= seconds;
+    measure.error /= seconds;
+    measure.spread /= seconds;
+    return measure;
 }
 
 Figure comparison_figure(const Comparison *comparison, const Pair *pair, Side side, size_t column, bool total)

@@ -1,5 +1,6 @@
 #include "query/matching.h"
 
+#include "base/memory.h"
 #include "query/pairing.h"
 #include "query/ranking.h"
 #include "query/state.h"
@@ -97,6 +98,7 @@ static void add_pair(GArray *pairs, const Row *a, const Row *b)
 GArray *matching_pair_rows(Query *const queries[SIDE_COUNT], const Rows rows[SIDE_COUNT])
 {
     GArray *pairs = g_array_sized_new(FALSE, FALSE, sizeof(Pair), (guint)rows[SIDE_B].count);
+    memory_with_huge_pages(pairs->data);
     if (rows[SIDE_A].count == 0) {
         for (size_t i = 0; i < rows[SIDE_B].count; i++)
             add_pair(pairs, NULL, rows[SIDE_B].rows[i]);

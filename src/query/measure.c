@@ -114,26 +114,38 @@ static bool is_asked_for(const Subject *subject, uint32_t trial)
     return !subject->only_trial || subject->only_trial == trial + 1;
 }
 
+static float graininess_of(Sum seen)
+{
+    return seen.value > 0 ? sqrtf((float)(MAX(seen.variance, 0) / (seen.value * seen.value))) : 0;
+}
+
 static Measure measure_trials(const Query *query, const Subject *subject, EventId event)
 {
     const GArray *trials = query->events[event].trials;
-    Measure measure;
     Sum seen = {0};
     if (trials->len == 1 && !subject->only_trial) {
         const Figure figure = trial_figure(query, subject, g_array_index(trials, uint32_t, 0), event, &seen);
-        measure = figure_known(figure) ? (Measure){figure.value, figure.error, NAN, 1, 0} : MEASURE_UNKNOWN;
-    } else {
-        TrialMean mean = {0};
-        for (guint i = 0; i < trials->len; i++)
-            if (is_asked_for(subject, g_array_index(trials, uint32_t, i)))
-                add_trial(&mean,
-                          trial_figure(query, subject, g_array_index(trials, uint32_t, i), event, &seen));
-        measure = mean_of_trials(mean);
+        if (!figure_known(figure) || (figure.value == 0 && was_passed_over(query, subject, event)))
+            return MEASURE_UNKNOWN;
+        return (Measure){figure.value, figure.error, NAN, 1, graininess_of(seen)};
     }
-    if (measure.value == 0 && !subject->only_trial && was_passed_over(query, subject, event))
+    TrialMean mean = {0};
+    for (guint i = 0; i < trials->len; i++)
+        if (is_asked_for(subject, g_array_index(trials, uint32_t, i)))
+            add_trial(&mean, trial_figure(query, subject, g_array_index(trials, uint32_t, i), event, &seen));
+    if (mean.mean == 0 && !subject->only_trial && was_passed_over(query, subject, event))
         return MEASURE_UNKNOWN;
-    measure.graininess = seen.value > 0 ? (float)(sqrt(MAX(seen.variance, 0)) / seen.value) : 0;
+    Measure measure = mean_of_trials(mean);
+    measure.graininess = graininess_of(seen);
     return measure;
+}
+
+static bool is_worth_keeping(const Query *query, const Subject *subject, EventId event)
+{
+    const Row *row = subject->row;
+    return row && !subject->only_trial &&
+           (row->member_count > FEW_MEMBERS || row->first_inner ||
+            (query->events[event].modelled && subject->with_error && (subject->total || !row->members)));
 }
 
 static Measure measure_event(const Query *query, const void *data, EventId event)
@@ -141,18 +153,14 @@ static Measure measure_event(const Query *query, const void *data, EventId event
     const Subject *subject = data;
     if (!bears_on(query, subject->row, event))
         return MEASURE_UNKNOWN;
-    const Row *row = subject->row;
-    const bool worth_keeping =
-        row && !subject->only_trial &&
-        (row->member_count > FEW_MEMBERS || row->first_inner ||
-         (query->events[event].modelled && subject->with_error && (subject->total || !row->members)));
-    KeptMeasure kept = {row, event, subject->total, subject->with_error, MEASURE_UNKNOWN};
-    const uint32_t known = worth_keeping ? row_set_find(query->measures, &kept) : 0;
+    if (!is_worth_keeping(query, subject, event))
+        return measure_trials(query, subject, event);
+    KeptMeasure kept = {subject->row, event, subject->total, subject->with_error, MEASURE_UNKNOWN};
+    const uint32_t known = row_set_find(query->measures, &kept);
     if (known)
         return ((const KeptMeasure *)row_set_at(query->measures, known))->measure;
     kept.measure = measure_trials(query, subject, event);
-    if (worth_keeping)
-        row_set_add(query->measures, &kept);
+    row_set_add(query->measures, &kept);
     return kept.measure;
 }
 
@@ -234,21 +242,22 @@ static double joint_spread(const Query *query, const QueryColumn *column, EventM
     return trials.count > 1 ? sqrt(trials.squares / (trials.count - 1)) : NAN;
 }
 
-static Measure measure_subject(const Query *query, size_t number, EventMeasurer *measure, Subject subject)
+static Measure measure_subject(const Query *query, size_t number, EventMeasurer *measure,
+                               const Subject *subject)
 {
     const QueryColumn *column = column_at(query, number);
+    if (!column->formula || !subject->with_error)
+        return measure_column(query, number, measure, subject);
     Measure result =
-        with_joint_error(query, &subject, number, measure_column(query, number, measure, &subject));
-    const double spread = column->formula && subject.with_error && result.trials > 1
-                              ? joint_spread(query, column, measure, subject)
-                              : NAN;
+        with_joint_error(query, subject, number, measure_column(query, number, measure, subject));
+    const double spread = result.trials > 1 ? joint_spread(query, column, measure, *subject) : NAN;
     result.spread = isnan(spread) ? result.spread : spread;
     return result;
 }
 
 Measure measure_row(const Query *query, const Row *row, size_t column, bool total, bool with_error)
 {
-    return measure_subject(query, column, measure_event, (Subject){row, total, with_error, 0});
+    return measure_subject(query, column, measure_event, &(Subject){row, total, with_error, 0});
 }
 
 static bool scope_is_whole(const Scope *scope)
@@ -291,7 +300,7 @@ static Measure measure_event_of_run(const Query *query, const void *subject, Eve
 
 Measure measure_run(const Query *query, size_t column)
 {
-    return measure_subject(query, column, measure_event_of_run, (Subject){&query->root, true, true, 0});
+    return measure_subject(query, column, measure_event_of_run, &(Subject){&query->root, true, true, 0});
 }
 
 Figure measure_figure(Measure measure)

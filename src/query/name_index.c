@@ -2,31 +2,44 @@
 
 #include <string.h>
 
+#include "base/memory.h"
+
 struct NameIndex {
-    GString *text; /* in lower case, with a NUL after each name, module and file */
+    char *text; /* in lower case, with a NUL after each name, module and file */
     size_t count;
     size_t ends[]; /* of each pair's part */
 };
 
+/* GLib's functions would make a call for each letter. */
+static char *copy_in_lower_case(char *to, const char *from)
+{
+    for (; *from; from++)
+        *to++ = (char)(*from >= 'A' && *from <= 'Z' ? *from - 'A' + 'a' : *from);
+    *to = '\0';
+    return to + 1;
+}
+
 NameIndex *name_index_new(Pairs pairs)
 {
     NameIndex *index = g_malloc(sizeof *index + pairs.count * sizeof(size_t));
-    *index = (NameIndex){g_string_new(NULL), pairs.count};
+    size_t length = 0;
     for (size_t i = 0; i < pairs.count; i++) {
         const RowKey *key = pairs.stored[i].key;
-        const char *const parts[] = {key->name, key->module, key->file};
-        for (size_t part = 0; part < G_N_ELEMENTS(parts); part++)
-            if (*parts[part])
-                g_string_append_len(index->text, parts[part], (gssize)strlen(parts[part]) + 1);
-        index->ends[i] = index->text->len;
+        index->ends[i] = length += strlen(key->name) + strlen(key->module) + strlen(key->file) + 3;
     }
-    g_string_ascii_down(index->text);
+    *index = (NameIndex){memory_with_huge_pages(g_malloc(length)), pairs.count};
+    char *at = index->text;
+    for (size_t i = 0; i < pairs.count; i++) {
+        const RowKey *key = pairs.stored[i].key;
+        at =
+            copy_in_lower_case(copy_in_lower_case(copy_in_lower_case(at, key->name), key->module), key->file);
+    }
     return index;
 }
 
 void name_index_free(NameIndex *index)
 {
-    g_string_free(index->text, true);
+    g_free(index->text);
     g_free(index);
 }
 
@@ -34,7 +47,7 @@ bool *name_index_match(const NameIndex *index, const char *text)
 {
     g_autofree char *lower = g_ascii_strdown(text, -1);
     const size_t length = strlen(lower);
-    const char *all = index->text->str;
+    const char *all = index->text;
     bool *matches = g_new0(bool, index->count);
     for (size_t i = 0, from = 0; i < index->count; from = index->ends[i++]) {
         /* memmem() takes longer to set up than to search a name. */

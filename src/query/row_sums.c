@@ -143,8 +143,7 @@ static double joint_error(const Query *query, const Subject *subject, const Quer
 
 Measure with_joint_error(const Query *query, const Subject *subject, size_t column, Measure measure)
 {
-    if (!subject->with_error || !subject->row || !query->estimate || !column_at(query, column)->formula ||
-        isnan(measure.value))
+    if (!subject->row || !query->estimate || isnan(measure.value))
         return measure;
     KeptMeasure kept = {subject->row, ~(uint32_t)column, subject->total, true, measure};
     const uint32_t known = row_set_find(query->measures, &kept);

@@ -26,7 +26,7 @@ void siblings_free(Siblings *siblings)
 
 static Sum *sum_rows(const Siblings *siblings, const FrameTree *tree, const Series *series, bool total)
 {
-    Sum *sums = g_new0(Sum, siblings->row_count);
+    Sum *sums = memory_with_huge_pages(g_new0(Sum, siblings->row_count));
     const SiblingNode *end = siblings->nodes + siblings->node_count;
     for (const SiblingNode *at = siblings->nodes; series && at < end; at++) {
         if (end - at > LOOK_AHEAD)

@@ -188,17 +188,17 @@ void snapshot_sorted_children(Snapshot *snapshot, const Pair *pair, Grouping gro
     comparison_sort(snapshot->comparison, children, order, (const Pair **)pairs->pdata);
     if (top) {
         g_clear_pointer(&top->sorted, g_ptr_array_unref);
-        *top = (TopLevel){g_ptr_array_copy(pairs, NULL, NULL), order,
-                          top->names ? top->names : name_index_new(children)};
+        *top = (TopLevel){g_ptr_array_copy(pairs, NULL, NULL), order, top->names};
     }
 }
 
-bool *snapshot_match_children(const Snapshot *snapshot, const Pair *pair, Grouping grouping, const char *text)
+bool *snapshot_match_children(Snapshot *snapshot, const Pair *pair, Grouping grouping, const char *text)
 {
-    if (pair == snapshot->root && snapshot->tops[grouping].names)
-        return name_index_match(snapshot->tops[grouping].names, text);
-    g_autoptr(NameIndex) names = name_index_new(snapshot_children(snapshot, pair, grouping));
-    return name_index_match(names, text);
+    g_autoptr(NameIndex) passing = NULL;
+    NameIndex **names = pair == snapshot->root ? &snapshot->tops[grouping].names : &passing;
+    if (!*names)
+        *names = name_index_new(snapshot_children(snapshot, pair, grouping));
+    return name_index_match(*names, text);
 }
 
 void snapshot_series(const Snapshot *snapshot, Side side, size_t column, double *values, size_t steps)

@@ -46,7 +46,7 @@ static Grouping grouping_below(const TableView *table, const ListLine *parent)
 /* For each of the stored children, whether it or a row nested in it matches the filter. */
 static bool *find_passing(const TableView *table, const Pair *above, Grouping grouping, size_t depth)
 {
-    const Snapshot *snapshot = browser_of(&table->view)->snapshot;
+    Snapshot *snapshot = browser_of(&table->view)->snapshot;
     const Pairs children = snapshot_children(snapshot, above, grouping);
     bool *passing = snapshot_match_children(snapshot, above, grouping, table->list.filter);
     for (size_t i = 0; depth + 1 < table->nesting.depth && i < children.count; i++) {
@@ -220,7 +220,7 @@ static bool is_found(const ListLine *line, const void *data)
 
 static bool find(View *view, const char *text, int step)
 {
-    const Snapshot *snapshot = browser_of(view)->snapshot;
+    Snapshot *snapshot = browser_of(view)->snapshot;
     const Grouping grouping = grouping_below((TableView *)view, NULL);
     const Pairs top = snapshot_children(snapshot, snapshot->root, grouping);
     g_autofree bool *matches = snapshot_match_children(snapshot, snapshot->root, grouping, text);
