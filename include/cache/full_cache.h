@@ -24,6 +24,8 @@ typedef struct {
 void full_cache_init(FullCache *cache, uint32_t lines);
 void full_cache_deinit(FullCache *cache);
 
+/* Starts to fetch what an access will need. */
+void full_cache_expect(const FullCache *cache, uint64_t line);
 /* Whether it was a hit. Either way `*entry` then holds the line. */
 bool full_cache_access(FullCache *cache, uint64_t line, uint32_t *entry);
 

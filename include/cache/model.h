@@ -13,7 +13,8 @@ typedef struct {
     uint64_t stay;   /* the victim's, in data accesses */
     uint32_t set;
     bool evicts;
-    bool cold; /* an empty place, in a cache that is still more than half empty */
+    bool cold;                /* an empty place, in a cache that is still more than half empty */
+    bool next_held_it_before; /* it hit the next level, which had last used the line before the last skip */
     bool conflict;
     bool physical; /* a conflict that random placement does not cure */
 } CacheMiss;
@@ -90,3 +91,5 @@ void cache_model_skip(CacheModel *model);
 uint64_t cache_model_unsure(const CacheModel *model, CacheLevel level);
 /* The same for code in the second level: about how many lines have run for the first time since a skip. */
 uint64_t cache_model_unsure_code(const CacheModel *model);
+/* Of its places, those that hold a line. */
+double cache_model_filled_share(const CacheModel *model, CacheLevel level);

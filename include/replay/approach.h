@@ -12,6 +12,7 @@ typedef struct {
     uint64_t sample_cost_ns;
     int cpu; /* the thread's */
     unsigned samples;
+    uint64_t ip;             /* of the last sample */
     bool aimed;              /* the lookout chose the moment */
     double transfers_per_ns; /* its reads and writes, in the last of its user-mode time before the moment */
 } Approach;

@@ -4,15 +4,17 @@
 #include "collect/window.h"
 #include "replay/helpers.h"
 #include "replay/sample_cost.h"
-#include "replay/tracer.h"
+#include "replay/trips.h"
 
 typedef struct {
     Tracee thread;
     HelperLink *helper;
+    Trips *trips;
     bool launched;
     bool has_perf;
     bool looks_for_loops; /* code that is owed a window ends the delay */
     bool runs_alone;      /* no other thread advances the counters in its process's memory */
+    bool repeats;         /* an attempt that was spoilt */
     SampleCost sample_cost;
     uint64_t delay_ns; /* of the thread's own time, before the stop */
     uint64_t gap_ns;   /* that is likely to follow the window */
@@ -21,7 +23,9 @@ typedef struct {
 } AttemptPlan;
 
 typedef struct {
-    bool thread_ran; /* false: it slept or ended, and there is nothing to report */
+    bool thread_ran;       /* false: it slept or ended, and there is nothing to report */
+    bool spoilt;           /* by too short a pause; another is to follow at once */
+    bool wants_long_pause; /* for that */
     uint64_t stopped_at_ns;
     uint64_t cost_ns;   /* what the target lost */
     GByteArray *window; /* a WindowRecord; the caller frees it */

@@ -12,6 +12,8 @@ typedef enum {
     HELPER_PREPARE,
     /* While the thread is stopped: run ahead of it and copy what that touches. Answered by an Exploration. */
     HELPER_EXPLORE,
+    /* The stretch ends at a read. Explore it again, with the Input that follows as a message of its own. */
+    HELPER_EXPLORE_INPUT,
     /* The stretch was short and ends at a system call, which the thread now makes. Count it as a link of a
      * chain. Not answered; another HELPER_EXPLORE may follow. */
     HELPER_LINK,
@@ -20,8 +22,6 @@ typedef enum {
     HELPER_FINISH,
     /* Or: count the links, which took this long. Answered by a WindowRecord. */
     HELPER_FINISH_CHAIN,
-    /* After a confirmed HELPER_FINISH, with other snapshots. Answered by the double of match_later(). */
-    HELPER_MATCH_LATER,
 } HelperRequestKind;
 
 typedef struct {
@@ -38,6 +38,7 @@ typedef struct {
         } link;
         struct {
             uint64_t chain_ns;
+            bool brief;          /* the pause */
             uint32_t most_picks; /* of each kind */
             uint32_t snapshot_count;
             Snapshot snapshots[MOST_SNAPSHOTS];
@@ -52,7 +53,7 @@ typedef struct {
 
 typedef struct {
     uint64_t end; /* RunEnd */
-    uint64_t words, pages, running_ns, guessed_calls;
+    uint64_t words, pages, running_ns, guessed_calls, unrepeatable;
     uint64_t can_link;   /* its trace has been kept */
     Registers registers; /* at a system call */
 } Exploration;

@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <sys/types.h>
 
+#include "replay/habits.h"
 #include "replay/helper.h"
 #include "replay/lookout.h"
 
@@ -13,10 +14,8 @@ typedef struct {
     uint64_t resident_bytes, cpu_ns;
     bool broken;
     /* What the last windows said about the real thread's speed. */
-    double ns_per_effort;
-    double ns_per_word;                  /* undisturbed; 0 until a window has been timed */
-    double chained_share, cramped_share; /* of windows; the second would gain from a longer pause */
-    double lost_share; /* of the times that the replay was run on to find the thread later */
+    double ns_per_effort, window_ns;
+    Habits habits;
     Lookout lookout;
 } HelperLink;
 
@@ -29,8 +28,9 @@ typedef struct {
 HelperLink *helpers_prepare(Helpers *helpers, pid_t pid, pid_t tid);
 void helpers_end_all(Helpers *helpers);
 
-/* A helper that fails either of these is broken, and is replaced before the next window. */
+/* A helper that fails any of these is broken, and is replaced before the next window. */
 bool helper_send(HelperLink *link, const HelperRequest *request);
+bool helper_send_input(HelperLink *link, const Input *input);
 bool helper_receive(HelperLink *link, GByteArray *answer);
 /* For an answer of a known size. */
 bool helper_receive_exactly(HelperLink *link, void *answer, size_t bytes);

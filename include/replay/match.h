@@ -2,6 +2,7 @@
  * instructions between them really took, and confirm that the replay went the way that the thread did. */
 #pragma once
 
+#include "base/clock.h"
 #include "profile/rows.h"
 #include "replay/odometer.h"
 #include "replay/runner.h"
@@ -10,9 +11,10 @@ enum {
     /* Enough to warm the caches and count in; the time to simulate more is better spent on another window. */
     MOST_WINDOW_WORDS = 2 << 20,
     MOST_SNAPSHOTS = 30,
-    LATER_SNAPSHOTS = 3,
     SNAPSHOT_STACK_WORDS = 32,
 };
+/* Of the helper's time, for running on beyond what the pause explored. */
+#define MOST_EXTENSION_NS (8 * NS_PER_MS)
 
 /* The real thread, some time after its pause. */
 typedef struct {
@@ -36,10 +38,7 @@ typedef struct {
 /* Runs the frozen window again, which `explored` describes. The snapshots are in order of time.
  * If the pause ended first, the run goes on, on pages as they are now. The thread has written to those since,
  * so that gets furthest in loops whose course does not depend on what they write; the snapshots tell how far.
+ * After a brief pause, `usual_words` is how far that is likely to be, and most of the way must match; else 0.
  */
 Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start, const RunResult *explored,
-                        const Snapshot *snapshots, size_t count);
-
-/* Runs on much further, to find LATER_SNAPSHOTS that were taken well after the pause. Returns the thread's
- * speed there in words per nanosecond, or 0. */
-double match_later(Runner *runner, Mirror *mirror, const ThreadState *start, const Snapshot *snapshots);
+                        uint64_t usual_words, const Snapshot *snapshots, size_t count);

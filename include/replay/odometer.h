@@ -2,8 +2,8 @@
  * position in the input does.
  *
  * A thread is not itself just after a pause: other tenants have emptied its part of the last-level cache, and
- * the helper has fetched what it is about to touch. Reading its odometers later, while it runs undisturbed,
- * gives the time that the window would have taken without all that. */
+ * the helper has fetched what it is about to touch. Its odometers tell its speed over a far longer time.
+ * This finds them, in the helper; mileage.h reads them. */
 #pragma once
 
 #include <glib.h>
@@ -13,7 +13,6 @@
 
 enum {
     MOST_ODOMETERS = 24,
-    MOST_READINGS = 64,
     CHECKPOINTS = 8,
 };
 
@@ -32,7 +31,20 @@ typedef struct {
     uint64_t lowest_ip, highest_ip, lowest_sp, highest_sp;
 } Odometers;
 
-/* In the helper. */
+/* A step that is further than this factor from the typical one is a counter starting over, or another use. */
+#define MOST_STEP_RATIO 3.0
+#define LEAST_STEADY_SHARE 0.7
+#define MOST_UNEVENNESS 0.35
+
+/* From one reading to the next; the span is in words of trace, or in time. */
+typedef struct {
+    double advance, span;
+} OdometerStep;
+
+static inline OdometerStep odometer_step(uint64_t before, uint64_t after, uint64_t span)
+{
+    return (OdometerStep){(int32_t)(after - before), (double)span};
+}
 
 typedef struct {
     GArray *candidates;
@@ -46,24 +58,3 @@ void odometer_checkpoint(OdometerSearch *search, const Mirror *mirror, uint64_t 
 void odometers_add_memory(Odometers *odometers, OdometerSearch *search);
 void odometers_add_registers(Odometers *odometers, const Registers *const *states, const uint64_t *positions,
                              size_t count);
-
-/* In the tracer. */
-
-typedef struct {
-    uint64_t elapsed_ns; /* of the thread's own user-mode time */
-    Registers registers;
-    bool has_memory;
-    uint32_t memory[MOST_ODOMETERS];
-} OdometerReading;
-
-typedef struct {
-    const Odometers *odometers;
-    bool in_memory; /* false: only those in registers count */
-    double disturbed_words_per_ns;
-} OdometerWatch;
-
-void odometers_read_memory(const Odometers *odometers, pid_t tid, OdometerReading *reading);
-/* `disturbed` is the speed after the pause, from which a true one cannot be endlessly far. */
-bool speed_is_plausible(double speed, double disturbed);
-/* What the odometers that still advanced steadily say, on the median; 0 if none did. */
-double odometers_words_per_ns(const OdometerWatch *watch, const OdometerReading *readings, size_t count);

@@ -6,6 +6,7 @@
 #include <sys/user.h>
 
 #include "base/registers.h"
+#include "replay/input.h"
 #include "replay/mirror.h"
 
 enum {
@@ -108,8 +109,9 @@ void runner_free(Runner *runner);
 
 /* Between windows: has generated code checked again, or with `forget` drops all translations. */
 void runner_prepare(Runner *runner, bool forget);
-/* Whether runs go on past system calls whose result is easy to guess. No call is ever made. */
-void runner_guess_calls(Runner *runner, bool guesses);
+/* Whether runs go on past system calls whose result is easy to guess, which with an `input` includes its
+ * reads. No call is ever made. */
+void runner_guess_calls(Runner *runner, bool guesses, const Input *input);
 /* Before a pause: gets memory ready for new translations. */
 void runner_make_room(Runner *runner);
 

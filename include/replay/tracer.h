@@ -11,13 +11,26 @@
 enum {
     TRACER_SOCKET_FD = 3, /* carries Reports up; its closing ends the tracer */
     TRACER_BRIEFING_FD = 4,
-    SIGHTING_COUNT = 256,
+    SIGHTING_COUNT = 4096,
     MOST_FOLLOWED = 256,
 };
 
 typedef struct {
     pid_t pid, tid;
 } Tracee;
+
+/* A sample of user-mode time. */
+typedef struct {
+    Tracee thread;
+    uint64_t time_ns, period_ns;
+    Registers registers;
+} Sighting;
+
+static inline int sighting_compare_times(const void *a, const void *b)
+{
+    const Sighting *first = a, *second = b;
+    return (first->time_ns > second->time_ns) - (first->time_ns < second->time_ns);
+}
 
 /* Shared memory that hotmiss writes without ever waiting, and the tracer reads when it likes. */
 typedef struct {
@@ -26,7 +39,7 @@ typedef struct {
     _Atomic pid_t followed[MOST_FOLLOWED];
     _Atomic uint64_t busy_ns;        /* all time that was sampled */
     _Atomic uint64_t sighting_count; /* the newest sighting is the one before this position */
-    _Atomic Tracee sightings[SIGHTING_COUNT];
+    Sighting sightings[SIGHTING_COUNT];
 } Briefing;
 
 /* Followed by a WindowRecord, or for a sample by its stack. */
@@ -40,12 +53,12 @@ typedef struct {
 } Report;
 
 /* Notes that a thread was seen running. One thread at a time calls it. */
-static inline void briefing_sight(Briefing *briefing, Tracee thread, uint64_t period_ns, bool in_kernel)
+static inline void briefing_sight(Briefing *briefing, const Sighting *sighting, bool in_kernel)
 {
-    briefing->busy_ns += period_ns;
+    briefing->busy_ns += sighting->period_ns;
     if (in_kernel)
         return;
-    briefing->sightings[briefing->sighting_count % SIGHTING_COUNT] = thread;
+    briefing->sightings[briefing->sighting_count % SIGHTING_COUNT] = *sighting;
     briefing->sighting_count++;
 }
 

@@ -9,7 +9,6 @@ typedef struct Watch Watch;
 typedef enum {
     WATCH_FOR_STOP,  /* its descriptor becomes ready at every sample */
     WATCH_SNAPSHOTS, /* records the thread's state, and becomes ready after MOST_SNAPSHOTS */
-    WATCH_READINGS,  /* records the state, and becomes ready at every sample */
 } WatchPurpose;
 
 /* NULL if refused. */

@@ -2,6 +2,7 @@
 
 enum {
     LOG_PER_LINE = 4,
+    LOOKAHEAD = 4,
     /* Mostly empty buckets keep the branches predictable. */
     SPARE_BUCKET_BITS = 2,
 };
@@ -62,10 +63,20 @@ static uint32_t evict(FullCache *cache)
     while (cache->entries[cache->log[at]].logged_at != at)
         at++;
     cache->log_first = at + 1;
+    /* The coming victims are known, and have long left the real caches too. */
+    if (at + 2 * LOOKAHEAD < cache->log_end) {
+        __builtin_prefetch(&cache->entries[cache->log[at + 2 * LOOKAHEAD]]);
+        __builtin_prefetch(bucket_of(cache, cache->entries[cache->log[at + LOOKAHEAD]].line));
+    }
     const FullEntry *oldest = &cache->entries[cache->log[at]];
     if (oldest->line != NO_LINE)
         *find_link(cache, oldest->line) = oldest->next_in_bucket;
     return cache->log[at];
+}
+
+void full_cache_expect(const FullCache *cache, uint64_t line)
+{
+    __builtin_prefetch(bucket_of(cache, line));
 }
 
 bool full_cache_access(FullCache *cache, uint64_t line, uint32_t *entry)

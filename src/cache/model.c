@@ -68,6 +68,7 @@ static bool access_l2(CacheModel *model, uint64_t line, bool is_data, CacheMiss 
 {
     const CacheSets *scattered = &model->scattered;
     const uint64_t now = ++model->l2_accesses;
+    full_cache_expect(&model->data[LEVEL_L2].full, line);
     const bool scattered_hit =
         access_place(scattered, find_place(scattered, line, set_of(scattered, scatter(line))), line, now);
     if (access_level(model, &model->data[LEVEL_L2], line, now, is_data, miss, &(CacheHint){0}))
@@ -81,7 +82,11 @@ unsigned cache_model_search(CacheModel *model, uint64_t line, CacheMiss misses[L
     if (access_level(model, &model->data[LEVEL_L1D], line, model->accesses, true, &misses[LEVEL_L1D],
                      &model->data_hints[line % CACHE_HINTS]))
         return 0;
-    return access_l2(model, line, true, &misses[LEVEL_L2]) ? 1 : 2;
+    const uint64_t unsure_before = model->data[LEVEL_L2].unsure;
+    if (!access_l2(model, line, true, &misses[LEVEL_L2]))
+        return 2;
+    misses[LEVEL_L1D].next_held_it_before = model->data[LEVEL_L2].unsure > unsure_before;
+    return 1;
 }
 
 void cache_model_search_code(CacheModel *model, uint64_t line)
@@ -107,6 +112,12 @@ uint64_t cache_model_unsure(const CacheModel *model, CacheLevel level)
 uint64_t cache_model_unsure_code(const CacheModel *model)
 {
     return model->data[LEVEL_L2].unsure_code;
+}
+
+double cache_model_filled_share(const CacheModel *model, CacheLevel level)
+{
+    const DataCache *cache = &model->data[level];
+    return (double)cache->filled / (cache->sets.set_count * cache->sets.way_count);
 }
 
 /* Empty places count as used at time 1, so that a hit, which ranks as time 0, comes before them. */

@@ -6,7 +6,8 @@
 #include "query/window_timing.h"
 
 enum {
-    LEAST_OWN_WINDOWS = 2
+    LEAST_OWN_WINDOWS = 2,
+    LOOK_AHEAD = 8,
 };
 /* A function that no window ran is taken to be like its surroundings, unless it has this many windows' worth
  * of time. */
@@ -45,6 +46,11 @@ typedef struct {
     WeightedWindow weighted;
 } Attempt;
 
+/* The stratum that a function was last asked for, which is far quicker to get than by its hash. */
+typedef struct {
+    uint32_t program, stratum;
+} Recent;
+
 struct Weights {
     EventId time;
     ModelledEvents events;
@@ -54,6 +60,7 @@ struct Weights {
     GArray *parts;
     uint32_t *program_of_thread, *windows_of_thread;
     FunctionId *function_of_stack;
+    Recent *recent; /* by function */
     uint32_t thread_end, stack_end;
 };
 
@@ -98,7 +105,10 @@ static Stratum stratum_key(const Weights *weights, uint32_t program, StackId sta
 static uint32_t add_stratum(Weights *weights, ThreadId thread, StackId stack)
 {
     const Stratum key = stratum_key(weights, weights->program_of_thread[thread], stack);
-    return row_set_add(&weights->strata, &key);
+    Recent *recent = &weights->recent[key.function];
+    if (recent->program != key.program)
+        *recent = (Recent){key.program, row_set_add(&weights->strata, &key)};
+    return recent->stratum;
 }
 
 /* Threads that run one large function on different data may differ widely. */
@@ -117,6 +127,7 @@ static void find_functions(Weights *weights, const Profile *profile)
     g_autofree FunctionId *of_location = g_new0(FunctionId, profile_end(profile, TABLE_LOCATIONS));
     for (LocationId id = 1; id < profile_end(profile, TABLE_LOCATIONS); id++)
         of_location[id] = profile_outer_function(profile, id);
+    weights->recent = g_new0(Recent, profile_end(profile, TABLE_FUNCTIONS));
     weights->stack_end = profile_end(profile, TABLE_STACKS);
     weights->function_of_stack = g_new(FunctionId, weights->stack_end);
     for (StackId id = 0; id < weights->stack_end; id++)
@@ -291,6 +302,8 @@ static uint32_t *classify_time(Weights *weights, const Profile *profile)
     for (uint32_t row = 1; row < end; row++) {
         const Observation *observation = profile_observation(profile, row);
         const Context *context = profile_context(profile, observation->context);
+        if (row + 2 * LOOK_AHEAD < end)
+            __builtin_prefetch(&weights->function_of_stack[observation[2 * LOOK_AHEAD].stack]);
         if (observation->event != weights->time || context->in_kernel ||
             observation->time_ms < weights->from_ms || observation->time_ms >= weights->to_ms)
             continue;
@@ -317,6 +330,11 @@ static void find_spells(Weights *weights, const Profile *profile, Estimate *esti
     g_autofree uint32_t *strata = classify_time(weights, profile);
     double all_ns = 0, covered_ns = 0, imputed_ns = 0, uncovered_ns[G_N_ELEMENTS(reasons)] = {0};
     for (uint32_t row = 1; row < profile_end(profile, TABLE_OBSERVATIONS); row++) {
+        if (row + 2 * LOOK_AHEAD < profile_end(profile, TABLE_OBSERVATIONS)) {
+            __builtin_prefetch(stratum_at(weights, strata[row + 2 * LOOK_AHEAD]));
+            __builtin_prefetch((const Spell *)spells->data +
+                               stratum_at(weights, strata[row + LOOK_AHEAD])->latest_spell);
+        }
         if (!strata[row])
             continue;
         const Observation *observation = profile_observation(profile, row);
@@ -351,7 +369,7 @@ static void find_spells(Weights *weights, const Profile *profile, Estimate *esti
 
 static void hand_out_time(Weights *weights, const Profile *profile, Estimate *estimate)
 {
-    g_autoptr(GArray) spells = g_array_new(FALSE, FALSE, sizeof(Spell));
+    g_autoptr(GArray) spells = g_array_sized_new(FALSE, FALSE, sizeof(Spell), 1);
     find_spells(weights, profile, estimate, spells);
     const uint32_t count = weights->attempts->len;
     g_autofree uint32_t *programs = g_new(uint32_t, count);
@@ -425,6 +443,7 @@ void weights_free(Weights *weights)
     g_free(weights->program_of_thread);
     g_free(weights->windows_of_thread);
     g_free(weights->function_of_stack);
+    g_free(weights->recent);
     g_free(weights);
 }
 
@@ -435,5 +454,8 @@ bool weights_cover(const Weights *weights, const Profile *profile, const Observa
         observation->stack >= weights->stack_end)
         return false;
     const Stratum key = stratum_key(weights, weights->program_of_thread[context->thread], observation->stack);
-    return stratum_at(weights, row_set_find(&weights->strata, &key))->replayed;
+    const Recent recent = weights->recent[key.function];
+    return stratum_at(weights,
+                      recent.program == key.program ? recent.stratum : row_set_find(&weights->strata, &key))
+        ->replayed;
 }

@@ -9,7 +9,6 @@ enum {
     CHAIN_NEIGHBOURS = 8,
     MOST_NEIGHBOUR_DISTANCE = 100,
 };
-#define MOST_DEPARTURE 2.5
 /* Allowances for what a window's time may be off by on balance, which `make accuracy` checks. */
 #define TIMING_DOUBT 0.15
 #define CHAIN_DOUBT 0.3
@@ -92,13 +91,15 @@ static double find_disturbance(const Profile *profile, WeightedWindow *windows, 
         const double own =
             window->undisturbed_ns > 0 ? (double)window->duration_ns / (double)window->undisturbed_ns : 0;
         windows[at].timing_doubt = TIMING_DOUBT;
-        return own > typical / MOST_DEPARTURE && own < typical * MOST_DEPARTURE ? own : typical;
+        return own > 0 ? own : typical;
     }
     /* Any L2 miss, too, may have gone to memory where it would usually hit the last-level cache. */
     const double cold_share = cold_code_share(fit, rates);
     windows[at].timing_doubt =
         TIMING_DOUBT + fmin(rates->of[COST_L2_MISS] * MEMORY_LATENCY_NS + cold_share / 2, MOST_MEMORY_DOUBT);
-    return 1 / (1 - cold_share);
+    /* What the pause slowed the thread by is no time of the program's. */
+    const double lost_share = fmin((double)window->resumed_ns * cold_share / windows[at].stands_for_ns, 0.5);
+    return (1 - lost_share) / (1 - cold_share);
 }
 
 void window_timing_weigh(const Profile *profile, WeightedWindow *windows, uint32_t count)
@@ -120,10 +121,7 @@ void window_timing_weigh(const Profile *profile, WeightedWindow *windows, uint32
                                                             : (double)window->duration_ns);
             continue;
         }
-        /* What the pause slowed the thread by is no time of the program's. */
         const double disturbance = find_disturbance(profile, windows, count, at, &fit, &rates[at]);
-        const double lost_ns =
-            fmin((double)window->resumed_ns * (1 - 1 / disturbance), weighted->stands_for_ns / 2);
-        weighted->weight = (weighted->stands_for_ns - lost_ns) * disturbance / (double)window->duration_ns;
+        weighted->weight = weighted->stands_for_ns * disturbance / (double)window->duration_ns;
     }
 }

@@ -73,6 +73,7 @@ bool approach_close_in(Approach *approach, Hold *hold)
          tries++) {
         const WatchNews news = watch_read(approach->watch);
         approach->samples = news.samples;
+        approach->ip = news.ip;
         if (news.preempted_after_ns > 0 &&
             news.preempted_after_ns <= approach->sample_cost_ns + MOST_SWITCH_DELAY_NS &&
             news.cpu == sched_getcpu())

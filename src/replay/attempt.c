@@ -5,7 +5,6 @@
 #include "replay/channel.h"
 #include "replay/pause.h"
 #include "replay/placement.h"
-#include "replay/speed.h"
 #include "replay/stops.h"
 #include "replay/threads.h"
 
@@ -14,16 +13,11 @@ enum {
      * thread is slower than expected. */
     EXPECTED_SNAPSHOTS = 12,
     LEAST_SNAPSHOTS = 3,
-    WINDOWS_TO_REMEMBER = 6,
-    LEAST_CHAINED_TRANSFERS = 3,
-    /* A window that meets new code this often is still far from what its caches would really hold. */
-    CRAMPED_ACCESSES_PER_LINE = 2000,
+    /* The helper shares caches and memory with the target, so its time is not quite free. */
+    HELP_PER_COST = 6,
 };
 #define LEAST_PERIOD_NS (20 * NS_PER_US)
 #define CHAIN_PERIOD_NS (200 * NS_PER_US)
-/* Reads and writes that come this many times more or less often after a chain than before belong to other
- * work. */
-#define MOST_CHAIN_DRIFT 2.5
 
 typedef struct {
     const AttemptPlan *plan;
@@ -35,9 +29,8 @@ typedef struct {
     uint64_t period_ns;
     bool spare_cpu, chained;
     uint64_t transfers_at_release;
-    Speed speed;
     struct {
-        uint64_t pause_ns, resumed_ns, undisturbed_ns;
+        uint64_t pause_ns, resumed_ns, undisturbed_ns, helped_ns;
     } times;
     HelperRequest finish;
 } Attempt;
@@ -45,11 +38,6 @@ typedef struct {
 static Lookout *lookout_of(const AttemptPlan *plan)
 {
     return plan->looks_for_loops ? &plan->helper->lookout : NULL;
-}
-
-static void learn(double *typical, double latest)
-{
-    *typical = *typical > 0 ? *typical + (latest - *typical) / WINDOWS_TO_REMEMBER : latest;
 }
 
 static uint64_t least_period_ns(const AttemptPlan *plan)
@@ -67,6 +55,23 @@ static bool start_timer(Attempt *attempt)
     return watch_start(attempt->timer, attempt->period_ns, MOST_SNAPSHOTS);
 }
 
+static bool tries_brief_pause(const Attempt *attempt)
+{
+    HelperLink *helper = attempt->plan->helper;
+    /* What the lookout aims at may be over before a second try. */
+    return !attempt->plan->repeats &&
+           (attempt->approach.aimed ? lookout_likes_brief_pause(&helper->lookout, attempt->approach.ip)
+                                    : habits_favour_brief_pause(&helper->habits));
+}
+
+static void begin_trip(const Attempt *attempt, TripPlan trip)
+{
+    trip.thread = attempt->plan->thread;
+    trip.cpu = attempt->approach.cpu;
+    trip.length_ns = attempt->plan->gap_ns + attempt->times.pause_ns;
+    trips_begin(attempt->plan->trips, &trip);
+}
+
 static void pause_thread(Hold *hold, void *data)
 {
     Attempt *attempt = data;
@@ -78,61 +83,53 @@ static void pause_thread(Hold *hold, void *data)
     if (attempt->outcome != WINDOW_CONFIRMED)
         return;
     g_clear_pointer(&attempt->approach.watch, watch_free);
-    if (attempt->spare_cpu)
-        place_off(plan->helper->pid, attempt->approach.cpu);
-    else
-        place_anywhere(plan->helper->pid);
-    place_off(0, attempt->approach.cpu);
+    /* On the thread's own CPU, what the helper reads stays in the caches that the thread will use. */
+    place_on(plan->helper->pid, attempt->approach.cpu);
 
     attempt->pause =
         (Pause){.helper = plan->helper,
                 .tid = plan->thread.tid,
                 .started_ns = attempt->result.stopped_at_ns,
                 .most_ns = plan->most_pause_ns,
-                .shortest_timed_ns = plan->has_perf ? LEAST_SNAPSHOTS * least_period_ns(plan) : 0};
+                .shortest_timed_ns = plan->has_perf ? LEAST_SNAPSHOTS * least_period_ns(plan) : 0,
+                .brief = tries_brief_pause(attempt)};
     attempt->outcome = pause_explore(&attempt->pause, hold);
+    place_off(0, attempt->approach.cpu);
+    if (attempt->spare_cpu)
+        place_off(plan->helper->pid, attempt->approach.cpu);
+    else
+        place_anywhere(plan->helper->pid);
 
     attempt->chained =
-        attempt->timer && attempt->pause.chained_transfers >=
+        attempt->timer && attempt->pause.chain.transfers >=
                               (attempt->outcome == WINDOW_CONFIRMED ? LEAST_CHAINED_TRANSFERS : 1);
     if (attempt->timer && (attempt->outcome == WINDOW_CONFIRMED || attempt->chained))
         attempt->outcome = start_timer(attempt) ? WINDOW_CONFIRMED : WINDOW_NOT_STOPPED;
     attempt->times.pause_ns = clock_now_ns() - attempt->result.stopped_at_ns;
     if (!attempt->timer && attempt->outcome == WINDOW_CONFIRMED)
-        attempt->finish.finish.snapshot_count =
-            stops_take_snapshots(hold, pause_expected_ns(&attempt->pause), attempt->finish.finish.snapshots,
-                                 &attempt->speed.follow);
+        attempt->finish.finish.snapshot_count = stops_take_snapshots(
+            hold, plan->thread.tid, pause_expected_ns(&attempt->pause), attempt->finish.finish.snapshots);
 }
 
-/* The kernel counts a thread's reads and writes, so their rate while nobody interferes times a chain. */
 static bool time_chain(Attempt *attempt, uint64_t transfers)
 {
     typeof(attempt->finish.finish) *finish = &attempt->finish.finish;
-    if (finish->snapshot_count < EXPECTED_SNAPSHOTS || transfers < LEAST_CHAINED_TRANSFERS)
-        return false;
-    const double per_ns =
-        (double)transfers / (double)finish->snapshots[finish->snapshot_count - 1].elapsed_ns;
-    if (per_ns > attempt->approach.transfers_per_ns * MOST_CHAIN_DRIFT ||
-        per_ns < attempt->approach.transfers_per_ns / MOST_CHAIN_DRIFT)
-        return false;
-    finish->chain_ns = attempt->times.undisturbed_ns =
-        (uint64_t)((double)attempt->pause.chained_transfers / per_ns) + 1;
-    return true;
-}
-
-/* A burst of calls is over too soon to be timed that way. It is taken to run as fast as the rest of its
- * program, if that mostly has ordinary windows. */
-static bool guess_chain(Attempt *attempt)
-{
-    const HelperLink *helper = attempt->plan->helper;
-    attempt->finish.finish.chain_ns = (uint64_t)((double)attempt->pause.chained_words * helper->ns_per_word);
-    return attempt->finish.finish.chain_ns > 0 && helper->chained_share < 0.5;
+    const Chain *chain = &attempt->pause.chain;
+    if (finish->snapshot_count >= EXPECTED_SNAPSHOTS)
+        attempt->times.undisturbed_ns =
+            chain_timed_ns(chain, transfers, finish->snapshots[finish->snapshot_count - 1].elapsed_ns,
+                           attempt->approach.transfers_per_ns);
+    finish->chain_ns =
+        attempt->times.undisturbed_ns ?: chain_guessed_ns(chain, &attempt->plan->helper->habits);
+    return finish->chain_ns > 0;
 }
 
 static WindowOutcome await_snapshots(Attempt *attempt)
 {
     const AttemptPlan *plan = attempt->plan;
     typeof(attempt->finish.finish) *finish = &attempt->finish.finish;
+    if (attempt->chained)
+        begin_trip(attempt, (TripPlan){.transfers = attempt->pause.chain.transfers});
     /* The thread may spend much of that time in the kernel, or waiting for a CPU. */
     channel_wait(watch_fd(attempt->timer),
                  clock_now_ns() + 4 * MOST_SNAPSHOTS * attempt->period_ns + 40 * NS_PER_MS);
@@ -140,8 +137,7 @@ static WindowOutcome await_snapshots(Attempt *attempt)
         attempt->chained ? thread_transfer_calls(plan->thread.tid) - attempt->transfers_at_release : 0;
     finish->snapshot_count =
         watch_snapshots(attempt->timer, plan->sample_cost.quiet_ns, finish->snapshots, MOST_SNAPSHOTS);
-    return !attempt->chained || time_chain(attempt, transfers) || guess_chain(attempt) ? WINDOW_CONFIRMED
-                                                                                       : WINDOW_SYSTEM_CALL;
+    return !attempt->chained || time_chain(attempt, transfers) ? WINDOW_CONFIRMED : WINDOW_SYSTEM_CALL;
 }
 
 static bool is_sound(const Stretch *stretch, size_t snapshot_count)
@@ -158,7 +154,8 @@ static WindowOutcome receive_counts(const Attempt *attempt, GByteArray *answer)
     helper->broken = !helper_receive(helper, answer) || !window_record_valid(answer->data, answer->len);
     if (helper->broken)
         return WINDOW_UNSUPPORTED;
-    lookout_served(&helper->lookout, (const WindowRecord *)answer->data, attempt->approach.aimed);
+    lookout_served(&helper->lookout, (const WindowRecord *)answer->data, attempt->approach.aimed,
+                   attempt->pause.brief);
     return WINDOW_CONFIRMED;
 }
 
@@ -171,60 +168,54 @@ static WindowOutcome receive_stretch(Attempt *attempt, Stretch *stretch)
     if (helper->broken)
         return WINDOW_UNSUPPORTED;
     if (stretch->outcome != WINDOW_CONFIRMED) {
-        pause_learn_speed(&attempt->pause, 0);
+        pause_learn_speed(&attempt->pause, 0, 0);
         return stretch->outcome;
     }
     attempt->times.resumed_ns = snapshots[stretch->last.snapshot].elapsed_ns;
-    pause_learn_speed(&attempt->pause, (double)attempt->times.resumed_ns / (double)stretch->last.position);
+    pause_learn_speed(&attempt->pause, attempt->times.resumed_ns, stretch->last.position);
     return WINDOW_CONFIRMED;
 }
 
 static WindowOutcome count_stretch(Attempt *attempt, GByteArray *answer)
 {
-    Speed *speed = &attempt->speed;
-    speed->follow.until_ns =
-        attempt->result.stopped_at_ns + attempt->times.pause_ns + attempt->plan->gap_ns * 3 / 4;
-    if (speed->has_perf)
-        follow_start(&speed->follow);
+    const AttemptPlan *plan = attempt->plan;
     Stretch stretch;
-    WindowOutcome outcome = receive_stretch(attempt, &stretch);
+    const WindowOutcome outcome = receive_stretch(attempt, &stretch);
     if (outcome != WINDOW_CONFIRMED)
         return outcome;
-    const Snapshot *snapshots = attempt->finish.finish.snapshots;
-    const double words = (double)(stretch.last.position - stretch.first.position);
-    speed->after_pause =
-        words / (double)(attempt->times.resumed_ns - snapshots[stretch.first.snapshot].elapsed_ns);
-    /* Stops are few, and are kept for when the helper no longer competes for the last-level cache. */
-    if (speed->has_perf)
-        speed_read_odometers(speed, &stretch.odometers);
-    if ((outcome = receive_counts(attempt, answer)) != WINDOW_CONFIRMED)
-        return outcome;
-    if (!speed->has_perf)
-        speed_read_odometers(speed, &stretch.odometers);
-    /* What the lookout aims at is likely to be over by then. */
-    if (!attempt->approach.aimed)
-        speed_match_later(speed);
-    learn(&speed->helper->ns_per_word,
-          1 / (speed->words_per_ns > 0 ? speed->words_per_ns : speed->after_pause));
-    if (speed->words_per_ns > 0) {
-        attempt->times.undisturbed_ns = (uint64_t)(words / speed->words_per_ns);
-        attempt->result.cost_ns += (uint64_t)MAX(
-            (double)attempt->times.resumed_ns - (double)stretch.last.position / speed->words_per_ns, 0);
-    }
-    return WINDOW_CONFIRMED;
+    const uint64_t words = stretch.last.position - stretch.first.position,
+                   ns = attempt->times.resumed_ns -
+                        attempt->finish.finish.snapshots[stretch.first.snapshot].elapsed_ns;
+    if (stretch.odometers.count > 0)
+        begin_trip(
+            attempt,
+            (TripPlan){.words = words, .odometers = &stretch.odometers, .reads_memory = plan->runs_alone});
+    if (attempt->pause.brief)
+        attempt->times.undisturbed_ns = ns;
+    habits_learn_speed(&plan->helper->habits, (double)ns / (double)words);
+    return receive_counts(attempt, answer);
 }
 
 static WindowOutcome ask_for_counts(Attempt *attempt, GByteArray *answer)
 {
     const AttemptPlan *plan = attempt->plan;
     attempt->finish.kind = attempt->chained ? HELPER_FINISH_CHAIN : HELPER_FINISH;
+    attempt->finish.finish.brief = attempt->pause.brief;
     attempt->finish.finish.most_picks = plan->most_picks;
+    const uint64_t asked_ns = clock_now_ns();
     helper_send(plan->helper, &attempt->finish);
-    if (attempt->chained)
-        return receive_counts(attempt, answer);
-    const WindowOutcome outcome = count_stretch(attempt, answer);
-    g_clear_pointer(&attempt->speed.follow.watch, watch_free);
+    const WindowOutcome outcome =
+        attempt->chained ? receive_counts(attempt, answer) : count_stretch(attempt, answer);
+    attempt->times.helped_ns = clock_now_ns() - asked_ns;
     return outcome;
+}
+
+static uint64_t find_cost_ns(const Attempt *attempt)
+{
+    const SampleCost *sample = &attempt->plan->sample_cost;
+    const uint64_t lost_ns = attempt->times.pause_ns + attempt->approach.samples * sample->waking_ns +
+                             attempt->finish.finish.snapshot_count * sample->quiet_ns;
+    return MAX(lost_ns, attempt->times.helped_ns / HELP_PER_COST);
 }
 
 GByteArray *attempt_failure(WindowOutcome outcome)
@@ -249,10 +240,6 @@ AttemptResult attempt_window(const AttemptPlan *plan)
     g_autofree Attempt *attempt = g_new0(Attempt, 1);
     attempt->plan = plan;
     attempt->outcome = WINDOW_NOT_STOPPED;
-    attempt->speed = (Speed){plan->thread, plan->helper, plan->has_perf, plan->runs_alone,
-                             .follow = {.tid = plan->thread.tid,
-                                        .cost_ns = plan->sample_cost.waking_ns,
-                                        .lookout = lookout_of(plan)}};
     attempt->result.thread_ran = approach_thread(attempt);
     attempt->result.stopped_at_ns = clock_now_ns();
     attempt->spare_cpu = placement_has_spare_cpu();
@@ -276,14 +263,11 @@ AttemptResult attempt_window(const AttemptPlan *plan)
     window->pause_ns = attempt->times.pause_ns;
     window->resumed_ns = attempt->times.resumed_ns;
     window->undisturbed_ns = attempt->times.undisturbed_ns;
-    if (window->pause_ns > 0) {
-        const bool cramped =
-            attempt->chained || window->cold_code_lines * CRAMPED_ACCESSES_PER_LINE > window->accesses;
-        plan->helper->cramped_share += (cramped - plan->helper->cramped_share) / WINDOWS_TO_REMEMBER;
-        plan->helper->chained_share += (attempt->chained - plan->helper->chained_share) / WINDOWS_TO_REMEMBER;
-    }
-    const uint64_t wakings = attempt->approach.samples + attempt->speed.follow.taken + attempt->speed.stops;
-    attempt->result.cost_ns += window->pause_ns + wakings * plan->sample_cost.waking_ns +
-                               attempt->finish.finish.snapshot_count * plan->sample_cost.quiet_ns;
+    if (window->pause_ns > 0)
+        habits_learn(&plan->helper->habits, window, attempt->chained, attempt->pause.brief);
+    attempt->result.cost_ns = find_cost_ns(attempt);
+    attempt->result.spoilt = attempt->pause.brief ? attempt->outcome != WINDOW_CONFIRMED
+                                                  : attempt->outcome == WINDOW_TOO_SHORT && plan->launched;
+    attempt->result.wants_long_pause = !attempt->pause.brief;
     return attempt->result;
 }

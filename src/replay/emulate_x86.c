@@ -239,10 +239,28 @@ bool emulate_turn(Emulator *emulator, const Instruction *instruction)
     }
 }
 
-bool emulate_system_call(Core *core, const Instruction *instruction)
+static bool emulate_read(uint64_t *registers, Surroundings *surroundings)
+{
+    const Input *input = surroundings->input;
+    if (!input || (int)registers[RDI] != input->fd)
+        return false;
+    const size_t length = MIN(registers[RDX], input->length - surroundings->input_used);
+    if ((length < registers[RDX] && !input->ends_file) ||
+        !mirror_write(surroundings->mirror, registers[RSI], input->bytes + surroundings->input_used, length))
+        return false;
+    surroundings->input_used += length;
+    registers[RAX] = length;
+    return true;
+}
+
+bool emulate_system_call(Core *core, const Instruction *instruction, Surroundings *surroundings)
 {
     uint64_t *registers = core->registers;
     switch (registers[RAX]) {
+    case SYS_read:
+        if (!emulate_read(registers, surroundings))
+            return false;
+        break;
     case SYS_write:
     case SYS_pwrite64:
     case SYS_sendto:

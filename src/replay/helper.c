@@ -19,6 +19,7 @@ typedef struct {
     Mirror *mirror;
     Runner *runner;
     Simulation *simulation;
+    uint64_t usual_words; /* of the last window that was confirmed */
     /* The window under way. */
     bool started;
     pid_t tid;
@@ -27,6 +28,7 @@ typedef struct {
     size_t stack_bytes;
     ThreadState start; /* of its last stretch */
     RunResult explored;
+    GByteArray *input;
     uint64_t touched_code[1024];
     /* The traces of a chain's links, which only warm up to `chain_warm`, and then that of the last stretch.
      */
@@ -96,6 +98,21 @@ static bool keep_trace(void *listener, const uint64_t *words, size_t count)
     return helper->position < MOST_WINDOW_WORDS;
 }
 
+static bool run_ahead(Helper *helper, const HelperRequest *request, const Input *input)
+{
+    runner_guess_calls(helper->runner, request->explore.guesses_calls, input);
+    helper->position = 0;
+    helper->explored = runner_run(
+        helper->runner, &helper->start,
+        &(RunPlan){.trace = keep_trace, .listener = helper, .deadline_ns = request->explore.deadline_ns});
+    mirror_freeze(helper->mirror);
+    const Exploration exploration = {
+        helper->explored.end,        helper->explored.words,          mirror_page_count(helper->mirror),
+        helper->explored.running_ns, helper->explored.guessed_calls,  helper->explored.unrepeatable,
+        fits_chain(helper),          runner_registers(helper->runner)};
+    return channel_send(helper->socket, &exploration, sizeof exploration, NULL, 0);
+}
+
 static bool explore(Helper *helper, const HelperRequest *request)
 {
     helper->start = request->explore.state;
@@ -104,20 +121,15 @@ static bool explore(Helper *helper, const HelperRequest *request)
         runner_prepare(helper->runner, false);
     else
         start_window(helper, request->explore.tid);
-    runner_guess_calls(helper->runner, request->explore.guesses_calls);
-    helper->position = 0;
-    helper->explored = runner_run(
-        helper->runner, &helper->start,
-        &(RunPlan){.trace = keep_trace, .listener = helper, .deadline_ns = request->explore.deadline_ns});
-    mirror_freeze(helper->mirror);
-    const Exploration exploration = {helper->explored.end,
-                                     helper->explored.words,
-                                     mirror_page_count(helper->mirror),
-                                     helper->explored.running_ns,
-                                     helper->explored.guessed_calls,
-                                     fits_chain(helper),
-                                     runner_registers(helper->runner)};
-    return channel_send(helper->socket, &exploration, sizeof exploration, NULL, 0);
+    return run_ahead(helper, request, NULL);
+}
+
+static bool explore_with_input(Helper *helper, const HelperRequest *request)
+{
+    mirror_rewind(helper->mirror);
+    mirror_thaw(helper->mirror);
+    return channel_receive(helper->socket, helper->input, CHANNEL_NO_DEADLINE) &&
+           run_ahead(helper, request, (const Input *)helper->input->data);
 }
 
 static bool simulate_trace(void *listener, const uint64_t *words, size_t count)
@@ -173,23 +185,18 @@ static bool finish(Helper *helper, const HelperRequest *request)
 {
     const Snapshot *snapshots = request->finish.snapshots;
     const Stretch stretch = match_snapshots(helper->runner, helper->mirror, &helper->start, &helper->explored,
-                                            snapshots, request->finish.snapshot_count);
+                                            request->finish.brief ? helper->usual_words : 0, snapshots,
+                                            request->finish.snapshot_count);
     if (!channel_send(helper->socket, &stretch, sizeof stretch, NULL, 0))
         return false;
     if (stretch.outcome != WINDOW_CONFIRMED)
         return true;
+    helper->usual_words = stretch.last.position;
     simulate_chain(helper);
     simulate(helper, stretch.first.position, stretch.last.position);
     return send_counts(
         helper, snapshots[stretch.last.snapshot].elapsed_ns - snapshots[stretch.first.snapshot].elapsed_ns,
         request->finish.most_picks);
-}
-
-static bool send_later_speed(Helper *helper, const HelperRequest *request)
-{
-    const double speed =
-        match_later(helper->runner, helper->mirror, &helper->start, request->finish.snapshots);
-    return channel_send(helper->socket, &speed, sizeof speed, NULL, 0);
 }
 
 static bool serve(Helper *helper, const HelperRequest *request)
@@ -199,6 +206,8 @@ static bool serve(Helper *helper, const HelperRequest *request)
         return prepare(helper);
     case HELPER_EXPLORE:
         return explore(helper, request);
+    case HELPER_EXPLORE_INPUT:
+        return explore_with_input(helper, request);
     case HELPER_LINK:
         helper->chain_words += helper->explored.words;
         if (request->link.only_warms)
@@ -206,8 +215,6 @@ static bool serve(Helper *helper, const HelperRequest *request)
         return true;
     case HELPER_FINISH:
         return finish(helper, request);
-    case HELPER_MATCH_LATER:
-        return send_later_speed(helper, request);
     default:
         simulate_chain(helper);
         return send_counts(helper, request->finish.chain_ns, request->finish.most_picks);
@@ -223,6 +230,7 @@ int helper_serve(int socket, int memory_fd, int maps_fd, const CacheGeometry *ge
     helper.simulation = simulation_new(geometry);
     helper.chain = g_new(uint64_t, MOST_CHAIN_WORDS);
     helper.stack = g_malloc(WINDOW_MOST_STACK_BYTES);
+    helper.input = g_byte_array_sized_new(sizeof(Input) + MOST_INPUT_BYTES);
     if (!helper.runner || !confine_process())
         return ERROR_FAILED;
     g_autoptr(GByteArray) message = g_byte_array_sized_new(sizeof(HelperRequest));

@@ -123,11 +123,19 @@ HelperLink *helpers_prepare(Helpers *helpers, pid_t pid, pid_t tid)
 
 bool helper_send(HelperLink *link, const HelperRequest *request)
 {
-    const size_t bytes =
-        request->kind == HELPER_EXPLORE  ? offsetof(HelperRequest, explore) + sizeof request->explore
-        : request->kind >= HELPER_FINISH ? sizeof *request
-                                         : offsetof(HelperRequest, link) + sizeof request->link;
+    const size_t bytes = request->kind == HELPER_EXPLORE || request->kind == HELPER_EXPLORE_INPUT
+                             ? offsetof(HelperRequest, explore) + sizeof request->explore
+                         : request->kind >= HELPER_FINISH
+                             ? sizeof *request
+                             : offsetof(HelperRequest, link) + sizeof request->link;
     link->broken = link->broken || !channel_send(link->socket, request, bytes, NULL, 0);
+    return !link->broken;
+}
+
+bool helper_send_input(HelperLink *link, const Input *input)
+{
+    link->broken =
+        link->broken || !channel_send(link->socket, input, sizeof *input, input->bytes, input->length);
     return !link->broken;
 }
 

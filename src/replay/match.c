@@ -2,8 +2,6 @@
 
 #include <glib.h>
 
-#include "base/clock.h"
-
 enum {
     /* Each meeting leaves translated code, which is slow. A state that recurs this often tells nothing. */
     MOST_MEETINGS = 2000,
@@ -16,12 +14,13 @@ enum {
     /* A fast thread can be through a whole window before its third snapshot. */
     ENOUGH_MOMENTS = 3,
     MOST_OVERRUN = 3,
+    /* Between looks at the odometers and the clock. */
+    LEAST_CHUNK_WORDS = 256,
+    MOST_CHUNK_WORDS = 4096,
     /* The part of a window that only warms the caches. */
-    WARMING_PART = 5,
+    WARMING_PART = 3,
     SHORT_WARMING_PART = 2,
 };
-#define MOST_EXTENSION_NS (8 * NS_PER_MS)
-#define MOST_LATER_NS (30 * NS_PER_MS)
 
 typedef struct {
     size_t snapshot;
@@ -37,13 +36,13 @@ typedef struct {
     Search searches[MOST_PROBES];
     size_t count;
     uint64_t words, explored_words, most_words;
-    uint64_t deadline_ns; /* in CPU time */
+    uint64_t odometer_words; /* over which the checkpoints are spread */
+    uint64_t deadline_ns;    /* in CPU time */
     OdometerSearch odometer_search;
 } Matcher;
 
-static bool seeks_last_probe(void *listener, G_GNUC_UNUSED const uint64_t *words, G_GNUC_UNUSED size_t count)
+static bool seeks_last_probe(const Matcher *matcher)
 {
-    const Matcher *matcher = listener;
     return matcher->count > 0 && matcher->searches[matcher->count - 1].least_difference == NO_MATCH;
 }
 
@@ -55,12 +54,12 @@ static size_t count_met(const Matcher *matcher)
     return met;
 }
 
-static bool count_trace(void *listener, const uint64_t *words, size_t count)
+static bool count_trace(void *listener, G_GNUC_UNUSED const uint64_t *words, size_t count)
 {
     Matcher *matcher = listener;
     matcher->words += count;
     if (count > 0 &&
-        matcher->words >= matcher->explored_words * (matcher->odometer_search.checkpoints + 1) / CHECKPOINTS)
+        matcher->words >= matcher->odometer_words * (matcher->odometer_search.checkpoints + 1) / CHECKPOINTS)
         odometer_checkpoint(&matcher->odometer_search, matcher->mirror, matcher->words);
     if (matcher->words < matcher->explored_words)
         return true;
@@ -69,7 +68,7 @@ static bool count_trace(void *listener, const uint64_t *words, size_t count)
     const bool wants_more =
         matcher->words < matcher->most_words ||
         (matcher->words < matcher->most_words * MOST_OVERRUN && count_met(matcher) < ENOUGH_MOMENTS);
-    return wants_more && seeks_last_probe(listener, words, count) &&
+    return wants_more && seeks_last_probe(matcher) &&
            clock_read_ns(CLOCK_THREAD_CPUTIME_ID) < matcher->deadline_ns;
 }
 
@@ -136,15 +135,20 @@ static bool is_same_loop(uint64_t ip, uint64_t other_ip)
     return MAX(ip, other_ip) - MIN(ip, other_ip) < LOOP_BYTES;
 }
 
-/* A thread that enters or leaves a tight loop begins other work, with a speed of its own. This is where the
- * snapshots leave the loop of the given one; or 0 if they do so soon. */
+/* A thread that enters or leaves a tight loop for good begins other work, with a speed of its own. This is
+ * where the snapshots leave the loop of the given one; or 0 if they do so soon, or come and go. */
 static size_t end_of_phase(const Snapshot *snapshots, size_t count, size_t first)
 {
-    size_t end = first + 1;
-    while (end < count && is_same_loop(snapshots[first].registers.value[REGISTER_IP],
-                                       snapshots[end].registers.value[REGISTER_IP]))
-        end++;
-    return end - first >= LEAST_PHASE_SNAPSHOTS ? end : 0;
+    size_t inside = 0, end = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!is_same_loop(snapshots[first].registers.value[REGISTER_IP],
+                          snapshots[i].registers.value[REGISTER_IP]))
+            continue;
+        if (inside++ > 0 && end != i)
+            return 0;
+        end = i + 1;
+    }
+    return inside >= LEAST_PHASE_SNAPSHOTS ? end : 0;
 }
 
 /* Keeps only those of the first phase that has enough, if there is one. Returns how many are left. */
@@ -195,12 +199,13 @@ static void find_odometers(Matcher *matcher, const Moment *moments, size_t met, 
 }
 
 Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start, const RunResult *explored,
-                        const Snapshot *snapshots, size_t count)
+                        uint64_t usual_words, const Snapshot *snapshots, size_t count)
 {
-    const bool extends = explored->end == END_ASKED && !explored->unrepeatable;
+    const bool brief = usual_words > 0, extends = explored->end == END_ASKED && !explored->unrepeatable;
     Matcher matcher = {.mirror = mirror,
                        .snapshots = snapshots,
                        .explored_words = explored->words,
+                       .odometer_words = brief ? MAX(usual_words, explored->words) : explored->words,
                        .most_words = extends ? MOST_WINDOW_WORDS : 0};
     if (extends)
         mirror_thaw(mirror);
@@ -208,12 +213,17 @@ Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start
     mirror_rewind(mirror);
     runner_run(runner, start,
                &(RunPlan){count_trace, meet, &matcher, matcher.probes, matcher.count,
-                          .most_words = explored->words / CHECKPOINTS / 4 + 1});
+                          .most_words = CLAMP(matcher.odometer_words / CHECKPOINTS / 4, LEAST_CHUNK_WORDS,
+                                              MOST_CHUNK_WORDS)});
 
     Stretch stretch = {0};
     Moment moments[MOST_PROBES];
     size_t tied = 0;
-    const size_t met = keep_one_phase(snapshots, count, moments, list_moments(&matcher, moments, &tied));
+    const size_t all_met = list_moments(&matcher, moments, &tied);
+    if (brief && all_met > 0 && seeks_last_probe(&matcher) &&
+        moments[all_met - 1].position < matcher.words / 2)
+        return (Stretch){.outcome = WINDOW_DIVERGED};
+    const size_t met = keep_one_phase(snapshots, count, moments, all_met);
     find_odometers(&matcher, moments, met, &stretch.odometers);
     if (met < 2)
         return (Stretch){.outcome = explain_failure(explored, met, tied)};
@@ -226,23 +236,4 @@ Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start
         first++;
     stretch.first = moments[first];
     return stretch;
-}
-
-double match_later(Runner *runner, Mirror *mirror, const ThreadState *start, const Snapshot *snapshots)
-{
-    Matcher matcher = {.mirror = mirror, .snapshots = snapshots};
-    choose_probes(&matcher, LATER_SNAPSHOTS, true);
-    mirror_rewind(mirror);
-    mirror_thaw(mirror);
-    runner_run(runner, start,
-               &(RunPlan){seeks_last_probe, meet, &matcher, matcher.probes, matcher.count,
-                          .deadline_ns = clock_now_ns() + MOST_LATER_NS});
-    Moment moments[MOST_PROBES];
-    size_t tied = 0;
-    const size_t met = list_moments(&matcher, moments, &tied);
-    if (met < 2 || tied > 0)
-        return 0;
-    const Moment *first = &moments[0], *last = &moments[met - 1];
-    return (double)(last->position - first->position) /
-           (double)(snapshots[last->snapshot].elapsed_ns - snapshots[first->snapshot].elapsed_ns);
 }

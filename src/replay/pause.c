@@ -13,6 +13,7 @@ enum {
 #define MOST_OF_TRANSLATED 0.35
 /* For the helper to notice its deadline and answer. */
 #define GRACE_NS (1500 * NS_PER_US)
+#define BRIEF_NS (600 * NS_PER_US)
 
 static double effort(const Pause *pause)
 {
@@ -28,26 +29,35 @@ static double ns_per_effort(const Pause *pause)
  * translation, so a guess under half of that one's time still gets a few snapshots into the window. */
 uint64_t pause_expected_ns(const Pause *pause)
 {
+    if (pause->brief)
+        return (uint64_t)MIN(pause->helper->window_ns, MOST_OF_TRANSLATED * MOST_EXTENSION_NS);
     return (uint64_t)MIN(effort(pause) * ns_per_effort(pause),
                          MOST_OF_TRANSLATED * (double)MIN(pause->last.running_ns, pause->most_ns));
 }
 
-void pause_learn_speed(const Pause *pause, double ns_per_word)
+void pause_learn_speed(const Pause *pause, uint64_t ns, uint64_t words)
 {
+    HelperLink *helper = pause->helper;
+    if (ns > 0)
+        helper->window_ns = sqrt((double)ns * (helper->window_ns > 0 ? helper->window_ns : (double)ns));
+    if (pause->brief)
+        return;
     const double before = ns_per_effort(pause);
-    const double now = ns_per_word > 0 ? ns_per_word * (double)pause->last.words / effort(pause) : before / 4;
-    pause->helper->ns_per_effort =
-        CLAMP(sqrt(before * now), FIRST_NS_PER_EFFORT / 4, FIRST_NS_PER_EFFORT * 10);
+    const double now =
+        ns > 0 ? (double)ns / (double)words * (double)pause->last.words / effort(pause) : before / 4;
+    helper->ns_per_effort = CLAMP(sqrt(before * now), FIRST_NS_PER_EFFORT / 4, FIRST_NS_PER_EFFORT * 100);
 }
 
-static WindowOutcome explore(Pause *pause, Hold *hold, uint64_t deadline_ns, bool guesses_calls)
+static WindowOutcome explore(Pause *pause, Hold *hold, uint64_t deadline_ns, bool guesses_calls,
+                             const Input *input)
 {
     HelperRequest request;
-    request.kind = HELPER_EXPLORE;
+    request.kind = input ? HELPER_EXPLORE_INPUT : HELPER_EXPLORE;
     request.explore.deadline_ns = deadline_ns;
     request.explore.guesses_calls = guesses_calls;
     request.explore.tid = pause->tid;
-    if (!hold_read_state(hold, &request.explore.state) || !helper_send(pause->helper, &request))
+    if (!hold_read_state(hold, &request.explore.state) || !helper_send(pause->helper, &request) ||
+        (input && !helper_send_input(pause->helper, input)))
         return WINDOW_UNSUPPORTED;
     pause->answer_due = !hold_wait(hold, pause->helper->socket, deadline_ns + GRACE_NS);
     if (pause->answer_due)
@@ -98,12 +108,12 @@ static WindowOutcome make_chain(Pause *pause, Hold *hold, uint64_t deadline_ns)
         HelperRequest request;
         request.kind = HELPER_LINK;
         request.link.only_warms = !counting;
-        pause->chained_transfers += counting && transfers;
-        pause->chained_words += counting ? pause->last.words : 0;
+        pause->chain.transfers += counting && transfers;
+        pause->chain.words += counting ? pause->last.words : 0;
         counting = counting || (transfers && clock_now_ns() >= pause->started_ns + pause->most_ns / 4);
         if (!helper_send(pause->helper, &request) || !hold_step_to_system_call(hold, deadline_ns))
             return WINDOW_SYSTEM_CALL;
-        const WindowOutcome outcome = explore(pause, hold, deadline_ns, false);
+        const WindowOutcome outcome = explore(pause, hold, deadline_ns, false, NULL);
         if (outcome != WINDOW_CONFIRMED || pause->answer_due)
             return pause->answer_due ? WINDOW_TOO_SHORT : outcome;
     }
@@ -111,18 +121,41 @@ static WindowOutcome make_chain(Pause *pause, Hold *hold, uint64_t deadline_ns)
 }
 
 /* A helper that was kept waiting for a CPU answers late. What it copies then is checked like all else. */
+static bool is_at_call(const Pause *pause, WindowOutcome outcome)
+{
+    return outcome == WINDOW_CONFIRMED && !pause->answer_due && pause->last.end == END_SYSTEM_CALL;
+}
+
 static bool needs_chain(const Pause *pause, WindowOutcome outcome)
 {
-    return outcome == WINDOW_CONFIRMED && !pause->answer_due && pause->last.end == END_SYSTEM_CALL &&
-           pause->last.can_link && is_short(pause);
+    return is_at_call(pause, outcome) && pause->last.can_link && is_short(pause);
+}
+
+/* The stretch has to be run again from its start, which needs time to spare. */
+static WindowOutcome pass_reads(Pause *pause, Hold *hold, uint64_t deadline_ns)
+{
+    const uint64_t *call = pause->last.registers.value;
+    if (call[REGISTER_AX] != SYS_read || clock_now_ns() + 2 * pause->last.running_ns + GRACE_NS > deadline_ns)
+        return WINDOW_CONFIRMED;
+    g_autofree Input *input = input_peek(pause->helper->target, (int)call[REGISTER_DI], call[REGISTER_DX]);
+    return input ? explore(pause, hold, deadline_ns, true, input) : WINDOW_CONFIRMED;
 }
 
 WindowOutcome pause_explore(Pause *pause, Hold *hold)
 {
     const uint64_t deadline_ns = pause->started_ns + pause->most_ns - GRACE_NS;
     /* Only perf's snapshots leave the time in system calls out. */
-    WindowOutcome outcome = explore(pause, hold, deadline_ns, pause->shortest_timed_ns > 0);
+    const bool guesses_calls = pause->shortest_timed_ns > 0;
+    WindowOutcome outcome =
+        explore(pause, hold, pause->brief ? clock_now_ns() + BRIEF_NS : deadline_ns, guesses_calls, NULL);
+    if (pause->brief && outcome == WINDOW_CONFIRMED && !pause->answer_due) {
+        pause->brief = pause->last.end == END_ASKED && !pause->last.unrepeatable;
+        if (!pause->brief && pause->last.end == END_ASKED)
+            outcome = explore(pause, hold, deadline_ns, guesses_calls, NULL);
+    }
+    if (guesses_calls && is_at_call(pause, outcome))
+        outcome = pass_reads(pause, hold, deadline_ns);
     if (needs_chain(pause, outcome) && pause->last.guessed_calls > 0)
-        outcome = explore(pause, hold, deadline_ns, false);
+        outcome = explore(pause, hold, deadline_ns, false, NULL);
     return needs_chain(pause, outcome) ? make_chain(pause, hold, deadline_ns) : outcome;
 }

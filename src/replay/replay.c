@@ -148,7 +148,11 @@ void replay_observe(Replay *replay, const Record *record)
     Briefing *briefing = replay->briefing;
     if (record->kind == RECORD_SAMPLE &&
         (!briefing->config.picked_only || is_followed(briefing, record->pid)))
-        briefing_sight(briefing, (Tracee){record->pid, record->tid}, record->sample.period,
+        briefing_sight(briefing,
+                       &(Sighting){{record->pid, record->tid},
+                                   record->time_ns,
+                                   record->sample.period,
+                                   record->sample.user.registers},
                        record->sample.in_kernel);
 }
 

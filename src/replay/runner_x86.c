@@ -28,6 +28,7 @@ struct Runner {
     const uint8_t *fault_exit;
     uint64_t clock_at_start;
     bool guesses_calls;
+    Surroundings surroundings;
     /* The run under way. */
     const RunPlan *plan;
     RunResult result;
@@ -98,8 +99,9 @@ void runner_prepare(Runner *runner, bool forget)
     runner->clock_at_start = 0;
 }
 
-void runner_guess_calls(Runner *runner, bool guesses)
+void runner_guess_calls(Runner *runner, bool guesses, const Input *input)
 {
+    runner->surroundings = (Surroundings){.mirror = runner->mirror, .input = input};
     runner->guesses_calls = guesses;
 }
 
@@ -206,7 +208,7 @@ static void meet_in_turn(Runner *runner, const Registers *before)
 
 static const uint8_t *pass_system_call(Runner *runner, const Instruction *instruction)
 {
-    if (!runner->guesses_calls || !emulate_system_call(runner->core, instruction))
+    if (!runner->guesses_calls || !emulate_system_call(runner->core, instruction, &runner->surroundings))
         return end_run(runner, END_SYSTEM_CALL);
     runner->result.guessed_calls++;
     return go_to(runner, instruction->address + instruction->length);
@@ -293,6 +295,7 @@ RunResult runner_run(Runner *runner, const ThreadState *start, const RunPlan *pl
     runner->plan = plan;
     runner->result = (RunResult){.end = END_ASKED};
     runner->unwanted_probes = 0;
+    runner->surroundings.input_used = 0;
     if (!runner->clock_at_start)
         runner->clock_at_start = __builtin_ia32_rdtsc();
     load_state(core, start);

@@ -40,7 +40,7 @@ static uint64_t measure(WatchPurpose purpose)
         return 0;
     Waiter waiter = {watch, sched_getcpu(), clock_now_ns() + PATIENCE_NS};
     GThread *thread =
-        purpose == WATCH_READINGS ? g_thread_try_new("waiter", await_samples, &waiter, NULL) : NULL;
+        purpose == WATCH_FOR_STOP ? g_thread_try_new("waiter", await_samples, &waiter, NULL) : NULL;
     const bool started = watch_start(watch, PERIOD_NS, SAMPLES + 2);
     double gaps[SAMPLES];
     size_t count = 0;
@@ -59,6 +59,6 @@ static uint64_t measure(WatchPurpose purpose)
 
 SampleCost sample_cost_measure(void)
 {
-    const uint64_t quiet_ns = measure(WATCH_SNAPSHOTS), waking_ns = measure(WATCH_READINGS);
+    const uint64_t quiet_ns = measure(WATCH_SNAPSHOTS), waking_ns = measure(WATCH_FOR_STOP);
     return (SampleCost){quiet_ns, CLAMP(waking_ns, quiet_ns, MOST_WAKING_FACTOR * quiet_ns)};
 }

@@ -2,6 +2,7 @@
 
 #include "cache/model.h"
 #include "replay/calls.h"
+#include "replay/first_touch.h"
 #include "replay/picker.h"
 #include "replay/runner.h"
 
@@ -9,23 +10,21 @@ enum {
     RECENT_MISSES = 64,
     STRIDE_SLOTS = 4096,
     MOST_THREADS = 16,
-    VAST_TIMES = 6,
-    WINDOWS_TO_OUTGROW = 2,
-    MOST_WINDOWS_BETWEEN = 3,
+    VAST_REACH = 6,
     /* For all of them together; a model takes about twice the memory that it models. */
     MOST_MODELLED_BYTES = 8 << 20,
 };
 
 #define UNMAPPED_LINE ((UINT64_C(1) << 63) / CACHE_LINE_BYTES)
 
-/* What tells a miss's pattern. */
+typedef struct {
+    uint64_t address, step; /* of its last miss */
+    Acquaintance acquaintance;
+} InstructionHistory;
+
 typedef struct {
     uint64_t recent_lines[RECENT_MISSES];
-    struct {
-        uint64_t address, step;
-        uint32_t cold_window,
-            cold_windows; /* the last with a cold miss, and how many came shortly before it */
-    } by_instruction[STRIDE_SLOTS];
+    InstructionHistory by_instruction[STRIDE_SLOTS];
 } MissHistory;
 
 typedef struct {
@@ -41,8 +40,7 @@ struct Simulation {
     Calls calls;
     uint64_t accesses_before;
     uint64_t unsure_before[LEVEL_COUNT], cold_code_before;
-    uint32_t window;
-    uint64_t touched_bytes; /* of the pages that this window has touched */
+    Circumstances circumstances[LEVEL_COUNT];
     MissHistory histories[LEVEL_COUNT];
     Picker pickers[PICK_INSTRUCTION + 1];
 };
@@ -82,9 +80,14 @@ static CacheModel *model_of(Simulation *simulation, pid_t tid)
 
 void simulation_begin(Simulation *simulation, pid_t tid, uint64_t sp, uint64_t touched_bytes)
 {
-    simulation->touched_bytes = touched_bytes;
     simulation->model = model_of(simulation, tid);
-    simulation->window++;
+    for (CacheLevel level = 0; level < LEVEL_COUNT; level++) {
+        const double bytes = cache_geometry_level(&simulation->geometry, level).bytes;
+        Circumstances *circumstances = &simulation->circumstances[level];
+        *circumstances =
+            (Circumstances){circumstances->window + 1, cache_model_filled_share(simulation->model, level),
+                            (double)touched_bytes / bytes};
+    }
     cache_model_skip(simulation->model);
     calls_reset(&simulation->calls, sp);
     simulation_restart_counts(simulation);
@@ -100,13 +103,18 @@ void simulation_restart_counts(Simulation *simulation)
     simulation->cold_code_before = cache_model_unsure_code(simulation->model);
 }
 
-static MissTraits follow_pattern(MissHistory *history, uint64_t ip, uint64_t address, uint32_t *stride)
+static InstructionHistory *history_of(MissHistory *history, uint64_t ip)
+{
+    return &history->by_instruction[ip % STRIDE_SLOTS];
+}
+
+static MissTraits follow_pattern(MissHistory *history, InstructionHistory *last, uint64_t address,
+                                 uint32_t *stride)
 {
     const uint64_t line = address / CACHE_LINE_BYTES;
     const bool adjacent = history->recent_lines[(line - 1) % RECENT_MISSES] == line - 1 ||
                           history->recent_lines[(line + 1) % RECENT_MISSES] == line + 1;
     history->recent_lines[line % RECENT_MISSES] = line;
-    typeof(history->by_instruction[0]) *last = &history->by_instruction[ip % STRIDE_SLOTS];
     const uint64_t step = address - last->address, distance = MIN(step, -step);
     const bool repeats = step == last->step && distance <= UINT32_MAX;
     last->address = address;
@@ -119,34 +127,14 @@ static MissTraits follow_pattern(MissHistory *history, uint64_t ip, uint64_t add
                                                                  : 0;
 }
 
-/* An instruction that does so in window after window works on more than the model has seen. */
-static bool keeps_finding_new_lines(const Simulation *simulation, MissHistory *history, uint64_t ip)
-{
-    typeof(history->by_instruction[0]) *own = &history->by_instruction[ip % STRIDE_SLOTS];
-    if (own->cold_window != simulation->window) {
-        const bool goes_on =
-            own->cold_window > 0 && simulation->window - own->cold_window <= MOST_WINDOWS_BETWEEN;
-        own->cold_windows = goes_on ? own->cold_windows + 1 : 0;
-        own->cold_window = simulation->window;
-    }
-    return own->cold_windows >= WINDOWS_TO_OUTGROW;
-}
-
-/* A window may be too short to fill the cache, and still reach all over a far larger buffer. */
-static bool spreads_beyond(const Simulation *simulation, CacheLevel level, unsigned times)
-{
-    return simulation->touched_bytes / times > cache_geometry_level(&simulation->geometry, level).bytes;
-}
-
 static void note_miss(Simulation *simulation, CacheLevel level, const CacheMiss *miss, uint64_t ip,
                       uint64_t address)
 {
+    MissHistory *history = &simulation->histories[level];
+    InstructionHistory *instruction = history_of(history, ip);
     uint32_t stride;
-    const MissTraits pattern = follow_pattern(&simulation->histories[level], ip, address, &stride);
-    /* All that the thread has been seen to use still fits, so the real cache has probably long had this line.
-     */
-    if (miss->cold && !spreads_beyond(simulation, level, 2) &&
-        !keeps_finding_new_lines(simulation, &simulation->histories[level], ip))
+    const MissTraits pattern = follow_pattern(history, instruction, address, &stride);
+    if (miss->cold && !first_touch_misses(&instruction->acquaintance, &simulation->circumstances[level]))
         return;
     Picker *picker = &simulation->pickers[level];
     picker_count(picker, 1);
@@ -173,10 +161,15 @@ __attribute__((always_inline)) static inline void access_memory(Simulation *simu
 {
     CacheMiss misses[LEVEL_COUNT];
     CacheLevel noted = 0;
-    for (uint64_t line = address / CACHE_LINE_BYTES; line <= (address + last_byte) / CACHE_LINE_BYTES; line++)
-        for (const unsigned missed = cache_model_access(simulation->model, line, misses); noted < missed;
-             noted++)
+    for (uint64_t line = address / CACHE_LINE_BYTES; line <= (address + last_byte) / CACHE_LINE_BYTES;
+         line++) {
+        const unsigned missed = cache_model_access(simulation->model, line, misses);
+        if (missed == 1 && misses[LEVEL_L1D].next_held_it_before)
+            first_touch_spared(&history_of(&simulation->histories[LEVEL_L2], ip)->acquaintance,
+                               &simulation->circumstances[LEVEL_L2]);
+        for (; noted < missed; noted++)
             note_miss(simulation, noted, &misses[noted], ip, MAX(address, line * CACHE_LINE_BYTES));
+    }
 }
 
 __attribute__((always_inline)) static inline void run_instructions(Simulation *simulation, const Block *block,
@@ -227,7 +220,7 @@ static void flush_if_thrashing(Simulation *simulation, uint64_t accesses)
 {
     const uint64_t lines = simulation->geometry.l2.bytes / CACHE_LINE_BYTES,
                    misses = simulation->pickers[LEVEL_L2].total;
-    if (!spreads_beyond(simulation, LEVEL_L2, VAST_TIMES) || misses >= lines || misses < accesses / 2)
+    if (simulation->circumstances[LEVEL_L2].reach <= VAST_REACH || misses >= lines || misses < accesses / 2)
         return;
     for (uint64_t line = 0; line < lines; line++)
         cache_model_access(simulation->model, UNMAPPED_LINE + line, (CacheMiss[LEVEL_COUNT]){0});

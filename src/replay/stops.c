@@ -6,12 +6,8 @@
 enum {
     SNAPSHOT_STOPS = 8,
     MOST_TRIES = 4,
-    READING_STOPS = 12,
 };
 #define LEAST_PERIOD_NS (60 * NS_PER_US)
-/* What a stop costs is known only roughly, so it must be a small part of these. */
-#define LATER_PERIOD_NS (800 * NS_PER_US)
-#define READING_PERIOD_NS (1500 * NS_PER_US)
 #define MOST_STOP_COST_NS (80 * NS_PER_US)
 
 typedef struct {
@@ -58,48 +54,14 @@ static Snapshot snapshot_of(const Stepper *stepper)
     return (Snapshot){.elapsed_ns = stepper->elapsed_ns, .registers = stepper->registers};
 }
 
-uint32_t stops_take_snapshots(Hold *hold, uint64_t expected_ns, Snapshot snapshots[MOST_SNAPSHOTS],
-                              Follow *later)
+uint32_t stops_take_snapshots(Hold *hold, pid_t tid, uint64_t expected_ns, Snapshot snapshots[MOST_SNAPSHOTS])
 {
     Stepper stepper;
     uint32_t count = 0;
-    if (!start_stepping(&stepper, hold, later->tid))
+    if (!start_stepping(&stepper, hold, tid))
         return 0;
     do
         snapshots[count++] = snapshot_of(&stepper);
     while (count < SNAPSHOT_STOPS && step_on(&stepper, MAX(expected_ns / SNAPSHOT_STOPS, LEAST_PERIOD_NS)));
-    while (count == SNAPSHOT_STOPS && later->taken < LATER_SNAPSHOTS && step_on(&stepper, LATER_PERIOD_NS))
-        later->snapshots[later->taken++] = snapshot_of(&stepper);
     return count;
-}
-
-typedef struct {
-    pid_t tid;
-    const OdometerWatch *plan;
-    unsigned count;
-    OdometerReading readings[READING_STOPS];
-} Reader;
-
-static void take_readings(Hold *hold, void *data)
-{
-    Reader *reader = data;
-    const OdometerWatch *plan = reader->plan;
-    Stepper stepper;
-    if (!hold_guard_siblings(hold) || thread_status(reader->tid).state != 'R' ||
-        hold_stop(hold) != WINDOW_CONFIRMED || !start_stepping(&stepper, hold, reader->tid))
-        return;
-    for (; reader->count < READING_STOPS && step_on(&stepper, READING_PERIOD_NS); reader->count++) {
-        OdometerReading *reading = &reader->readings[reader->count];
-        *reading = (OdometerReading){.elapsed_ns = stepper.elapsed_ns, .registers = stepper.registers};
-        if (plan->in_memory)
-            odometers_read_memory(plan->odometers, reader->tid, reading);
-    }
-}
-
-double stops_read_odometers(Tracee thread, const OdometerWatch *plan, unsigned *stops)
-{
-    Reader reader = {.tid = thread.tid, .plan = plan};
-    hold_run(thread, true, take_readings, &reader);
-    *stops += reader.count;
-    return odometers_words_per_ns(plan, reader.readings, reader.count);
 }

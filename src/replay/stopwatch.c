@@ -84,7 +84,10 @@ static void sample_thread(Stopwatch *stopwatch, Tracee thread)
     stopwatch->report.period = stopwatch->cpu_ns - MIN(known->cpu_ns, stopwatch->cpu_ns);
     *known = (Known){.cpu_ns = stopwatch->cpu_ns, .status = status};
     send_report(&stopwatch->report, stopwatch->stack, (size_t)MAX(stopwatch->stack_bytes, 0));
-    briefing_sight(stopwatch->briefing, thread, stopwatch->report.period, stopwatch->report.in_kernel);
+    const Report *report = &stopwatch->report;
+    briefing_sight(stopwatch->briefing,
+                   &(Sighting){thread, report->time_ns, report->period, report->registers},
+                   report->in_kernel);
 }
 
 static gboolean has_ended(gpointer tid, G_GNUC_UNUSED gpointer known, G_GNUC_UNUSED gpointer data)

@@ -19,6 +19,7 @@ enum {
     FIRST_PICKS = 256,
     WINDOWS_TO_HALVE_PICKS = 100,
     FRESH_SIGHTINGS = 32,
+    RECENT_SIGHTINGS = 256,
 };
 #define ATTACHED_PAUSE_NS (9 * NS_PER_MS)
 #define LAUNCHED_PAUSE_NS (10 * NS_PER_MS)
@@ -38,7 +39,8 @@ typedef struct {
     Briefing *briefing;
     Helpers helpers;
     Stopwatch *stopwatch; /* where perf_event_open is refused */
-    GMutex lock;          /* keeps its thread out of a report, and out of a fork */
+    Trips *trips;
+    GMutex lock; /* keeps the threads of those two out of each other's reports, and out of a fork */
     Pace pace;
     SampleCost sample_cost;
     uint64_t counted_at_ns, counted_busy_ns, paused_since_ns;
@@ -68,15 +70,16 @@ static bool pick_thread(Tracer *tracer, Tracee *thread)
     const uint64_t fresh = MIN(count - tracer->sightings_used, FRESH_SIGHTINGS);
     tracer->sightings_used = count;
     if (fresh > 0)
-        *thread = tracer->briefing->sightings[(count - 1 - g_random_int() % fresh) % SIGHTING_COUNT];
+        *thread = tracer->briefing->sightings[(count - 1 - g_random_int() % fresh) % SIGHTING_COUNT].thread;
     return fresh > 0;
 }
 
 static bool runs_alone(const Briefing *briefing, Tracee thread)
 {
     unsigned own = 0, others = 0;
-    for (size_t i = 0; i < SIGHTING_COUNT; i++) {
-        const Tracee seen = briefing->sightings[i];
+    const uint64_t end = briefing->sighting_count;
+    for (uint64_t i = end - MIN(end, RECENT_SIGHTINGS); i < end; i++) {
+        const Tracee seen = briefing->sightings[i % SIGHTING_COUNT].thread;
         own += seen.tid == thread.tid;
         others += seen.pid == thread.pid && seen.tid != thread.tid;
     }
@@ -90,7 +93,7 @@ static bool looks_for_loops(const Tracer *tracer)
            pace_wait_ns(&tracer->pace) <= MOST_ADVANCE_NS;
 }
 
-static AttemptResult try_thread(Tracer *tracer, Tracee thread)
+static AttemptResult try_thread(Tracer *tracer, Tracee thread, const AttemptResult *spoilt)
 {
     const ReplayConfig *config = &tracer->briefing->config;
     g_mutex_lock(&tracer->lock);
@@ -98,45 +101,61 @@ static AttemptResult try_thread(Tracer *tracer, Tracee thread)
     const int cause = errno;
     g_mutex_unlock(&tracer->lock);
     if (!helper)
-        return (AttemptResult){cause != ESRCH && cause != ENOENT, clock_now_ns(), 0,
-                               attempt_failure(cause == ENOSYS ? WINDOW_UNSUPPORTED : WINDOW_REFUSED)};
+        return (AttemptResult){.thread_ran = cause != ESRCH && cause != ENOENT,
+                               .stopped_at_ns = clock_now_ns(),
+                               .window =
+                                   attempt_failure(cause == ENOSYS ? WINDOW_UNSUPPORTED : WINDOW_REFUSED)};
     const AttemptPlan plan = {
         .thread = thread,
         .helper = helper,
+        .trips = tracer->trips,
         .launched = config->launched,
         .has_perf = !tracer->stopwatch,
         .runs_alone = runs_alone(tracer->briefing, thread),
+        .repeats = spoilt != NULL,
         .sample_cost = tracer->sample_cost,
         .looks_for_loops = looks_for_loops(tracer),
-        .delay_ns = pace_wait_ns(&tracer->pace) + LEAST_DELAY_NS +
-                    (uint64_t)(g_random_double() *
-                               (double)CLAMP(tracer->last_gap_ns / 4, LEAST_DELAY_NS, MOST_DELAY_NS)),
+        .delay_ns = spoilt ? LEAST_DELAY_NS
+                           : pace_wait_ns(&tracer->pace) + LEAST_DELAY_NS +
+                                 (uint64_t)(g_random_double() * (double)CLAMP(tracer->last_gap_ns / 4,
+                                                                              LEAST_DELAY_NS, MOST_DELAY_NS)),
         .gap_ns = tracer->last_gap_ns,
-        .most_pause_ns = !config->launched             ? ATTACHED_PAUSE_NS
-                         : helper->cramped_share > 0.5 ? LONG_PAUSE_NS
-                                                       : LAUNCHED_PAUSE_NS,
+        .most_pause_ns = !config->launched ? ATTACHED_PAUSE_NS
+                         : habits_favour_long_pause(&helper->habits) || (spoilt && spoilt->wants_long_pause)
+                             ? LONG_PAUSE_NS
+                             : LAUNCHED_PAUSE_NS,
         .most_picks = MAX(FIRST_PICKS * WINDOWS_TO_HALVE_PICKS / (WINDOWS_TO_HALVE_PICKS + tracer->windows),
                           WINDOW_LEAST_PICKS),
     };
     return attempt_window(&plan);
 }
 
+/* Both count as one attempt. */
+static AttemptResult try_again(Tracer *tracer, Tracee thread, AttemptResult spoilt)
+{
+    g_autoptr(GByteArray) bytes = spoilt.window;
+    AttemptResult result = try_thread(tracer, thread, &spoilt);
+    result.cost_ns += spoilt.cost_ns;
+    ((WindowRecord *)result.window->data)->pause_ns += ((const WindowRecord *)bytes->data)->pause_ns;
+    return result;
+}
+
 static void take_window(Tracer *tracer, Tracee thread)
 {
-    const AttemptResult result = try_thread(tracer, thread);
+    AttemptResult result = try_thread(tracer, thread, NULL);
+    if (result.spoilt)
+        result = try_again(tracer, thread, result);
     g_autoptr(GByteArray) bytes = result.window;
     const WindowRecord *window = (const WindowRecord *)bytes->data;
     if (!result.thread_ran)
         return;
     const bool refused = window->outcome == WINDOW_REFUSED || window->outcome == WINDOW_TRACED;
-    pace_spend(&tracer->pace, refused ? REFUSAL_COST_NS : result.cost_ns);
-    tracer->last_gap_ns = pace_gap_ns(&tracer->pace, result.cost_ns);
+    const uint64_t cost_ns = result.cost_ns + trips_take_slowdown_ns(tracer->trips);
+    pace_spend(&tracer->pace, refused ? REFUSAL_COST_NS : cost_ns);
+    tracer->last_gap_ns = pace_gap_ns(&tracer->pace, cost_ns);
     tracer->paused_since_ns += window->pause_ns;
     tracer->windows++;
-    const Report report = {.kind = RECORD_WINDOW, .time_ns = result.stopped_at_ns, .thread = thread};
-    g_mutex_lock(&tracer->lock);
-    channel_send(TRACER_SOCKET_FD, &report, sizeof report, bytes->data, bytes->len);
-    g_mutex_unlock(&tracer->lock);
+    trips_report(tracer->trips, thread, result.stopped_at_ns, g_steal_pointer(&bytes));
 }
 
 /* Returns when there may be more to do. */
@@ -181,11 +200,13 @@ int tracer_run(void)
         .sample_cost = cost,
         .counted_at_ns = clock_now_ns(),
     };
+    tracer.trips = trips_start(briefing, &tracer.lock);
     if (config->time_event)
         tracer.stopwatch = stopwatch_start(briefing, &tracer.lock);
     while (!channel_wait(TRACER_SOCKET_FD, work(&tracer)))
         ;
     g_clear_pointer(&tracer.stopwatch, stopwatch_stop);
+    trips_stop(tracer.trips);
     close(TRACER_SOCKET_FD);
     helpers_end_all(&tracer.helpers);
     hold_wait_for_repairs();

@@ -19,9 +19,8 @@ struct Watch {
     uint64_t period_ns;
     bool sample_was_last;
     WatchNews news;
-    Snapshot snapshots[MOST_READINGS];
+    Snapshot snapshots[MOST_SNAPSHOTS];
 };
-_Static_assert((int)MOST_READINGS >= (int)MOST_SNAPSHOTS, "a watch has room for either");
 
 /* How a sample starts. */
 typedef struct {
@@ -37,7 +36,7 @@ typedef struct {
 
 Watch *watch_new(pid_t tid, WatchPurpose purpose)
 {
-    const bool snapshots = purpose != WATCH_FOR_STOP;
+    const bool snapshots = purpose == WATCH_SNAPSHOTS;
     Watch *watch = g_new0(Watch, 1);
     watch->attr = (struct perf_event_attr){
         .size = sizeof watch->attr,
@@ -54,7 +53,7 @@ Watch *watch_new(pid_t tid, WatchPurpose purpose)
         .sample_id_all = true,
         .use_clockid = true,
         .clockid = CLOCK_MONOTONIC,
-        .wakeup_events = purpose == WATCH_SNAPSHOTS ? MOST_SNAPSHOTS : 1,
+        .wakeup_events = snapshots ? MOST_SNAPSHOTS : 1,
     };
     watch->fd = (int)syscall(SYS_perf_event_open, &watch->attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (watch->fd < 0 || !ring_map(&watch->ring, watch->fd, RING_BYTES))
@@ -87,7 +86,7 @@ static void keep_snapshot(Watch *watch, const struct perf_event_header *header)
 {
     Record record;
     DecodeScratch scratch;
-    if (watch->news.samples >= MOST_READINGS || !decode_record(&watch->attr, header, &record, &scratch))
+    if (watch->news.samples >= MOST_SNAPSHOTS || !decode_record(&watch->attr, header, &record, &scratch))
         return;
     const UserState *user = &record.sample.user;
     Snapshot *snapshot = &watch->snapshots[watch->news.samples];

@@ -1,0 +1,149 @@
+#include "replay/mileage.h"
+
+#include <math.h>
+#include <sys/uio.h>
+
+#include "base/statistics.h"
+
+enum {
+    NEIGHBOURS = 2, /* on either side of a step */
+    LEAST_STEPS = 5,
+};
+/* A miss to memory takes no more than this many times as long as a hit in L2, and as one in the last level.
+ */
+#define MOST_SPEEDUP 40.0
+#define MOST_SLOWDOWN 15.0
+/* A counter that starts over between readings, or that other code drives, seems to creep. */
+#define MOST_DOUBTFUL_SLOWDOWN 2.5
+
+bool mileage_read_memory(const Odometers *odometers, pid_t tid, MileageReading *reading)
+{
+    struct iovec local[MOST_ODOMETERS], remote[MOST_ODOMETERS];
+    size_t count = 0;
+    for (size_t i = 0; i < odometers->count; i++) {
+        if (odometers->list[i].in_register)
+            continue;
+        local[count] = (struct iovec){&reading->values[i], sizeof reading->values[i]};
+        remote[count++] = (struct iovec){(void *)odometers->list[i].address, sizeof reading->values[i]};
+    }
+    return count > 0 && process_vm_readv(tid, local, count, remote, count, 0) ==
+                            (ssize_t)(count * sizeof *reading->values);
+}
+
+static bool is_in_loop(const Odometers *odometers, const Sighting *sighting)
+{
+    const uint64_t ip = sighting->registers.value[REGISTER_IP], sp = sighting->registers.value[REGISTER_SP];
+    return ip >= odometers->lowest_ip && ip <= odometers->highest_ip && sp >= odometers->lowest_sp &&
+           sp <= odometers->highest_sp;
+}
+
+static size_t list_register_steps(const Mileage *mileage, Register reg, OdometerStep *steps)
+{
+    size_t count = 0;
+    for (size_t i = 1; i < mileage->sighting_count; i++) {
+        const Sighting *before = &mileage->sightings[i - 1], *after = before + 1;
+        if (is_in_loop(mileage->odometers, before) && is_in_loop(mileage->odometers, after))
+            steps[count++] =
+                odometer_step(before->registers.value[reg], after->registers.value[reg], after->period_ns);
+    }
+    return count;
+}
+
+/* A sample stands for the period that it ends. */
+static uint64_t sampled_between(const Mileage *mileage, uint64_t from_ns, uint64_t to_ns)
+{
+    uint64_t ns = 0;
+    for (size_t i = 0; i < mileage->sighting_count; i++) {
+        const Sighting *sighting = &mileage->sightings[i];
+        const uint64_t start_ns = MAX(sighting->time_ns - sighting->period_ns, from_ns);
+        ns += MAX(MIN(sighting->time_ns, to_ns), start_ns) - start_ns;
+    }
+    return ns;
+}
+
+/* Where the thread mostly waited, too little of the time is known. */
+static size_t list_memory_steps(const Mileage *mileage, size_t which, OdometerStep *steps)
+{
+    size_t count = 0;
+    for (size_t i = 1; i < mileage->reading_count; i++) {
+        const MileageReading *before = &mileage->readings[i - 1], *after = before + 1;
+        const uint64_t ns = sampled_between(mileage, before->time_ns, after->time_ns);
+        if (ns > (after->time_ns - before->time_ns) / 2)
+            steps[count++] = odometer_step(before->values[which], after->values[which], ns);
+    }
+    return count;
+}
+
+/* The thread may have gone on to other work. But a word that often stands still before that would be timed by
+ * its bursts alone. Returns how many steps are left. */
+static size_t drop_standstills(OdometerStep *steps, size_t count)
+{
+    size_t moving = 0, last_moving = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (steps[i].advance != 0 && steps[i].span > 0) {
+            steps[moving++] = steps[i];
+            last_moving = i;
+        }
+    }
+    return (double)moving >= LEAST_STEADY_SHARE * (double)(last_moving + 1) ? moving : 0;
+}
+
+/* A thread can change its speed severalfold, so a step is judged by those around it alone. */
+static double typical_slope(const OdometerStep *steps, size_t count, size_t at)
+{
+    double slopes[2 * NEIGHBOURS + 1];
+    const size_t first = MIN(at - MIN(at, NEIGHBOURS), count - G_N_ELEMENTS(slopes));
+    for (size_t i = 0; i < G_N_ELEMENTS(slopes); i++)
+        slopes[i] = steps[first + i].advance / steps[first + i].span;
+    return statistics_median(slopes, G_N_ELEMENTS(slopes));
+}
+
+static double speed_by(const Odometer *odometer, const OdometerStep *steps, size_t count, double window_speed)
+{
+    double advance = 0, span = 0, squares = 0, steady = 0;
+    bool doubtful = !odometer->in_register;
+    for (size_t i = 0; count >= LEAST_STEPS && i < count; i++) {
+        const double ratio = steps[i].advance / steps[i].span / typical_slope(steps, count, i);
+        const bool backwards = steps[i].advance * odometer->per_word < 0;
+        doubtful |= backwards;
+        if (backwards || ratio < 1 / MOST_STEP_RATIO || ratio > MOST_STEP_RATIO)
+            continue;
+        advance += steps[i].advance;
+        span += steps[i].span;
+        squares += pow(log(ratio), 2);
+        steady++;
+    }
+    if (steady == 0 || steady < LEAST_STEADY_SHARE * (double)count ||
+        sqrt(squares / steady) > MOST_UNEVENNESS)
+        return 0;
+    const double speed = advance / span / odometer->per_word;
+    const double least = window_speed / (doubtful ? MOST_DOUBTFUL_SLOWDOWN : MOST_SLOWDOWN);
+    return speed >= least && speed <= window_speed * MOST_SPEEDUP ? speed : 0;
+}
+
+double mileage_speed(const Mileage *mileage)
+{
+    g_autofree OdometerStep *steps =
+        g_new(OdometerStep, MAX(mileage->sighting_count, mileage->reading_count));
+    double speeds[MOST_ODOMETERS];
+    size_t found = 0;
+    for (size_t which = 0; which < mileage->odometers->count; which++) {
+        const Odometer *odometer = &mileage->odometers->list[which];
+        const size_t count = odometer->in_register
+                                 ? list_register_steps(mileage, odometer->address % REGISTER_COUNT, steps)
+                                 : list_memory_steps(mileage, which, steps);
+        speeds[found] = speed_by(odometer, steps, drop_standstills(steps, count), mileage->window_speed);
+        found += speeds[found] > 0;
+    }
+    return found > 0 ? statistics_median(speeds, found) : 0;
+}
+
+double mileage_ns_per_count(const Mileage *mileage)
+{
+    if (mileage->reading_count < LEAST_STEPS || mileage->sighting_count < LEAST_STEPS)
+        return 0;
+    const MileageReading *first = mileage->readings, *last = first + mileage->reading_count - 1;
+    const OdometerStep step = odometer_step(first->values[0], last->values[0],
+                                            sampled_between(mileage, first->time_ns, last->time_ns));
+    return step.advance > 0 ? step.span / step.advance : 0;
+}
