@@ -10,6 +10,9 @@ typedef struct {
     double spoilt_share;                 /* of brief pauses */
 } Habits;
 
+/* Such a window is far from what its caches would really hold, and is unlike the work around it. */
+bool window_meets_new_code(const WindowRecord *window);
+
 void habits_learn_speed(Habits *habits, double ns_per_word);
 /* Takes each attempt that paused the thread. */
 void habits_learn(Habits *habits, const WindowRecord *window, bool chained, bool brief);

@@ -14,7 +14,7 @@ enum {
 typedef struct {
     uint32_t sightings, owed_after;
     bool misses_much;
-    bool likes_brief_pause; /* its last window had one */
+    bool served;
 } CodeRecord;
 
 /* Starts as zeros. */
@@ -28,6 +28,6 @@ typedef struct {
 bool lookout_see(Lookout *lookout, uint64_t ip);
 /* A window has been aimed at this code, which may be over before the stop. */
 void lookout_tried(Lookout *lookout, uint64_t ip);
-/* Takes each confirmed window, and whether it was aimed and its pause brief. */
-void lookout_served(Lookout *lookout, const WindowRecord *window, bool aimed, bool brief);
-bool lookout_likes_brief_pause(Lookout *lookout, uint64_t ip);
+/* Takes each confirmed window, and whether it was aimed. */
+void lookout_served(Lookout *lookout, const WindowRecord *window, bool aimed);
+bool lookout_has_served(Lookout *lookout, uint64_t ip);

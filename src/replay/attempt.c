@@ -13,8 +13,8 @@ enum {
      * thread is slower than expected. */
     EXPECTED_SNAPSHOTS = 12,
     LEAST_SNAPSHOTS = 3,
-    /* The helper shares caches and memory with the target, so its time is not quite free. */
-    HELP_PER_COST = 6,
+    /* The helper shares caches and memory with the target, so after a brief pause its time is what counts. */
+    HELP_PER_COST = 3,
 };
 #define LEAST_PERIOD_NS (20 * NS_PER_US)
 #define CHAIN_PERIOD_NS (200 * NS_PER_US)
@@ -58,10 +58,9 @@ static bool start_timer(Attempt *attempt)
 static bool tries_brief_pause(const Attempt *attempt)
 {
     HelperLink *helper = attempt->plan->helper;
-    /* What the lookout aims at may be over before a second try. */
-    return !attempt->plan->repeats &&
-           (attempt->approach.aimed ? lookout_likes_brief_pause(&helper->lookout, attempt->approach.ip)
-                                    : habits_favour_brief_pause(&helper->habits));
+    /* New code may be over before a second try. */
+    return !attempt->plan->repeats && habits_favour_brief_pause(&helper->habits) &&
+           (!attempt->approach.aimed || lookout_has_served(&helper->lookout, attempt->approach.ip));
 }
 
 static void begin_trip(const Attempt *attempt, TripPlan trip)
@@ -154,8 +153,7 @@ static WindowOutcome receive_counts(const Attempt *attempt, GByteArray *answer)
     helper->broken = !helper_receive(helper, answer) || !window_record_valid(answer->data, answer->len);
     if (helper->broken)
         return WINDOW_UNSUPPORTED;
-    lookout_served(&helper->lookout, (const WindowRecord *)answer->data, attempt->approach.aimed,
-                   attempt->pause.brief);
+    lookout_served(&helper->lookout, (const WindowRecord *)answer->data, attempt->approach.aimed);
     return WINDOW_CONFIRMED;
 }
 
@@ -215,7 +213,7 @@ static uint64_t find_cost_ns(const Attempt *attempt)
     const SampleCost *sample = &attempt->plan->sample_cost;
     const uint64_t lost_ns = attempt->times.pause_ns + attempt->approach.samples * sample->waking_ns +
                              attempt->finish.finish.snapshot_count * sample->quiet_ns;
-    return MAX(lost_ns, attempt->times.helped_ns / HELP_PER_COST);
+    return attempt->pause.brief ? MAX(lost_ns, attempt->times.helped_ns / HELP_PER_COST) : lost_ns;
 }
 
 GByteArray *attempt_failure(WindowOutcome outcome)

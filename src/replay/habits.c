@@ -4,8 +4,7 @@
 
 enum {
     WINDOWS_TO_REMEMBER = 6,
-    /* A window that meets new code this often is still far from what its caches would really hold. */
-    CRAMPED_ACCESSES_PER_LINE = 2000,
+    ACCESSES_PER_NEW_LINE = 2000,
 };
 #define BRIEF_PAUSES_TO_REMEMBER 1.4
 /* A program that spoils its brief pauses still has one now and then, as its work may change. */
@@ -16,10 +15,14 @@ void habits_learn_speed(Habits *habits, double ns_per_word)
     statistics_follow(&habits->ns_per_word, ns_per_word, habits->ns_per_word > 0 ? WINDOWS_TO_REMEMBER : 1);
 }
 
+bool window_meets_new_code(const WindowRecord *window)
+{
+    return (uint64_t)window->cold_code_lines * ACCESSES_PER_NEW_LINE > window->accesses;
+}
+
 void habits_learn(Habits *habits, const WindowRecord *window, bool chained, bool brief)
 {
-    const bool cramped = chained || window->cold_code_lines * CRAMPED_ACCESSES_PER_LINE > window->accesses;
-    statistics_follow(&habits->cramped_share, cramped, WINDOWS_TO_REMEMBER);
+    statistics_follow(&habits->cramped_share, chained || window_meets_new_code(window), WINDOWS_TO_REMEMBER);
     statistics_follow(&habits->chained_share, chained, WINDOWS_TO_REMEMBER);
     if (brief)
         statistics_follow(&habits->spoilt_share, window->outcome != WINDOW_CONFIRMED,

@@ -39,7 +39,7 @@ static double l2_misses_per_ns(const WindowRecord *window)
     return misses / (double)window->duration_ns;
 }
 
-void lookout_served(Lookout *lookout, const WindowRecord *window, bool aimed, bool brief)
+void lookout_served(Lookout *lookout, const WindowRecord *window, bool aimed)
 {
     const double rate = l2_misses_per_ns(window);
     const double usual = MAX(lookout->usual_misses_per_ns, NEGLIGIBLE_MISSES_PER_NS);
@@ -48,7 +48,7 @@ void lookout_served(Lookout *lookout, const WindowRecord *window, bool aimed, bo
     const double fair = misses_much ? SIGHTINGS_PER_WINDOW * usual / rate : UINT32_MAX;
     for (uint32_t i = 0; i < window->pick_count; i++) {
         CodeRecord *record = record_of(lookout, window->picks[i].ip);
-        record->likes_brief_pause = brief;
+        record->served = true;
         /* A window at a random moment may have run only its harmless neighbour. */
         if (record->misses_much && !misses_much && !aimed)
             continue;
@@ -59,7 +59,7 @@ void lookout_served(Lookout *lookout, const WindowRecord *window, bool aimed, bo
         statistics_follow(&lookout->usual_misses_per_ns, rate, WINDOWS_TO_REMEMBER);
 }
 
-bool lookout_likes_brief_pause(Lookout *lookout, uint64_t ip)
+bool lookout_has_served(Lookout *lookout, uint64_t ip)
 {
-    return record_of(lookout, ip)->likes_brief_pause;
+    return record_of(lookout, ip)->served;
 }

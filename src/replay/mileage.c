@@ -8,6 +8,7 @@
 enum {
     NEIGHBOURS = 2, /* on either side of a step */
     LEAST_STEPS = 5,
+    LEAST_LAPS_SEEN = 2,
 };
 /* A miss to memory takes no more than this many times as long as a hit in L2, and as one in the last level.
  */
@@ -15,6 +16,10 @@ enum {
 #define MOST_SLOWDOWN 15.0
 /* A counter that starts over between readings, or that other code drives, seems to creep. */
 #define MOST_DOUBTFUL_SLOWDOWN 2.5
+/* Below the first, the few steps that span a new start can be left out. Above the second, they are ambiguous.
+ */
+#define LEAST_LAPS_IN_STEP 0.15
+#define MOST_LAPS_IN_STEP 2.0
 
 bool mileage_read_memory(const Odometers *odometers, pid_t tid, MileageReading *reading)
 {
@@ -37,15 +42,39 @@ static bool is_in_loop(const Odometers *odometers, const Sighting *sighting)
            sp <= odometers->highest_sp;
 }
 
-static size_t list_register_steps(const Mileage *mileage, Register reg, OdometerStep *steps)
+/* A counter may start over once or twice between two samples. Its range, and the window's speed, tell how
+ * often. */
+static void unwrap(OdometerStep *steps, size_t count, double range, double advance_per_ns)
 {
+    size_t backwards = 0;
+    for (size_t i = 0; i < count; i++)
+        backwards += steps[i].advance * advance_per_ns < 0;
+    const double lap = copysign(range, advance_per_ns);
+    for (size_t i = 0; backwards >= LEAST_LAPS_SEEN && i < count; i++) {
+        const double expected_laps = advance_per_ns * steps[i].span / lap, seen_laps = steps[i].advance / lap;
+        if (expected_laps > LEAST_LAPS_IN_STEP && expected_laps < MOST_LAPS_IN_STEP)
+            steps[i].advance += lap * fmax(round(expected_laps - seen_laps), seen_laps < 0);
+    }
+}
+
+static size_t list_register_steps(const Mileage *mileage, const Odometer *odometer, OdometerStep *steps)
+{
+    const Register reg = odometer->address % REGISTER_COUNT;
+    uint64_t lowest = UINT64_MAX, highest = 0;
     size_t count = 0;
     for (size_t i = 1; i < mileage->sighting_count; i++) {
         const Sighting *before = &mileage->sightings[i - 1], *after = before + 1;
-        if (is_in_loop(mileage->odometers, before) && is_in_loop(mileage->odometers, after))
-            steps[count++] =
-                odometer_step(before->registers.value[reg], after->registers.value[reg], after->period_ns);
+        if (!is_in_loop(mileage->odometers, before) || !is_in_loop(mileage->odometers, after))
+            continue;
+        const uint64_t value = after->registers.value[reg];
+        steps[count++] = odometer_step(before->registers.value[reg], value, after->period_ns);
+        lowest = MIN(lowest, value);
+        highest = MAX(highest, value);
     }
+    /* The ends of the range lie a little beyond what so many samples met. */
+    if (count >= LEAST_STEPS)
+        unwrap(steps, count, (double)(highest - lowest) * (double)(count + 1) / (double)(count - 1),
+               odometer->per_word * mileage->window_speed);
     return count;
 }
 
@@ -88,22 +117,27 @@ static size_t drop_standstills(OdometerStep *steps, size_t count)
     return (double)moving >= LEAST_STEADY_SHARE * (double)(last_moving + 1) ? moving : 0;
 }
 
-/* A thread can change its speed severalfold, so a step is judged by those around it alone. */
-static double typical_slope(const OdometerStep *steps, size_t count, size_t at)
+/* Of the steps that lie up to `reach` from the given one. */
+static double typical_slope(const OdometerStep *steps, size_t count, size_t at, size_t reach)
 {
-    double slopes[2 * NEIGHBOURS + 1];
-    const size_t first = MIN(at - MIN(at, NEIGHBOURS), count - G_N_ELEMENTS(slopes));
-    for (size_t i = 0; i < G_N_ELEMENTS(slopes); i++)
+    const size_t length = MIN(2 * reach + 1, count), first = MIN(at - MIN(at, reach), count - length);
+    g_autofree double *slopes = g_new(double, length);
+    for (size_t i = 0; i < length; i++)
         slopes[i] = steps[first + i].advance / steps[first + i].span;
-    return statistics_median(slopes, G_N_ELEMENTS(slopes));
+    return statistics_median(slopes, length);
 }
 
+/* One loop can change its speed severalfold, so a register's step is judged by those around it alone. A word
+ * that changes its pace is more likely to be driven by other code. */
 static double speed_by(const Odometer *odometer, const OdometerStep *steps, size_t count, double window_speed)
 {
     double advance = 0, span = 0, squares = 0, steady = 0;
     bool doubtful = !odometer->in_register;
+    double typical = 0;
     for (size_t i = 0; count >= LEAST_STEPS && i < count; i++) {
-        const double ratio = steps[i].advance / steps[i].span / typical_slope(steps, count, i);
+        if (odometer->in_register || i == 0)
+            typical = typical_slope(steps, count, i, odometer->in_register ? NEIGHBOURS : count);
+        const double ratio = steps[i].advance / steps[i].span / typical;
         const bool backwards = steps[i].advance * odometer->per_word < 0;
         doubtful |= backwards;
         if (backwards || ratio < 1 / MOST_STEP_RATIO || ratio > MOST_STEP_RATIO)
@@ -129,9 +163,8 @@ double mileage_speed(const Mileage *mileage)
     size_t found = 0;
     for (size_t which = 0; which < mileage->odometers->count; which++) {
         const Odometer *odometer = &mileage->odometers->list[which];
-        const size_t count = odometer->in_register
-                                 ? list_register_steps(mileage, odometer->address % REGISTER_COUNT, steps)
-                                 : list_memory_steps(mileage, which, steps);
+        const size_t count = odometer->in_register ? list_register_steps(mileage, odometer, steps)
+                                                   : list_memory_steps(mileage, which, steps);
         speeds[found] = speed_by(odometer, steps, drop_standstills(steps, count), mileage->window_speed);
         found += speeds[found] > 0;
     }

@@ -79,7 +79,7 @@ static void time_window(Trips *trips, const Trip *trip, WindowRecord *window)
                        trip->reading_count};
     if (trip->plan.transfers > 0)
         time_chain(trip, &mileage, window);
-    else
+    else if (!window_meets_new_code(window))
         time_stretch(trips, trip, &mileage, window);
 }
 
