@@ -11,6 +11,13 @@ enum {
     LOOKOUT_SLOTS = 8191
 };
 
+/* Code is known in pieces of two sizes. The small ones tell tight loops that lie side by side apart. */
+typedef enum {
+    GRAIN_COARSE,
+    GRAIN_FINE,
+    GRAIN_COUNT,
+} Grain;
+
 typedef struct {
     uint32_t sightings, owed_after;
     bool misses_much;
@@ -19,8 +26,9 @@ typedef struct {
 
 /* Starts as zeros. */
 typedef struct {
-    CodeRecord records[LOOKOUT_SLOTS];
-    bool last_was_owed;
+    CodeRecord records[GRAIN_COUNT][LOOKOUT_SLOTS];
+    bool last_was_owed[GRAIN_COUNT];
+    uint64_t last_ip;
     double usual_misses_per_ns;
 } Lookout;
 

@@ -14,7 +14,7 @@ enum {
 #define CHAIN_DOUBT 0.3
 #define GUESS_DOUBT 0.6
 /* Capped, because this doubt is of too low a figure only, and an error reaches both ways. */
-#define MOST_MEMORY_DOUBT 0.5
+#define MOST_MEMORY_DOUBT 0.25
 
 static bool crosses_calls(const Window *window)
 {

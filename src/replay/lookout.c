@@ -3,7 +3,7 @@
 #include "base/statistics.h"
 
 enum {
-    PIECE_BYTES = 256,
+    TIGHT_LOOP_BYTES = 64,
     LEAST_SIGHTINGS = 3,
     SIGHTINGS_PER_WINDOW = 60, /* roughly, early in a run */
     MUCH_MORE = 4,
@@ -11,24 +11,34 @@ enum {
 };
 #define NEGLIGIBLE_MISSES_PER_NS 1e-4
 
-static CodeRecord *record_of(Lookout *lookout, uint64_t ip)
+static const unsigned piece_bytes[GRAIN_COUNT] = {[GRAIN_COARSE] = 256, [GRAIN_FINE] = 16};
+
+static CodeRecord *record_of(Lookout *lookout, Grain grain, uint64_t ip)
 {
-    return &lookout->records[ip / PIECE_BYTES % LOOKOUT_SLOTS];
+    return &lookout->records[grain][ip / piece_bytes[grain] % LOOKOUT_SLOTS];
 }
 
 bool lookout_see(Lookout *lookout, uint64_t ip)
 {
-    CodeRecord *record = record_of(lookout, ip);
-    const bool last_was_owed = lookout->last_was_owed;
-    lookout->last_was_owed = ++record->sightings > record->owed_after;
-    return last_was_owed && lookout->last_was_owed;
+    const bool is_tight = MAX(ip, lookout->last_ip) - MIN(ip, lookout->last_ip) < TIGHT_LOOP_BYTES;
+    lookout->last_ip = ip;
+    bool calls = false;
+    for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
+        CodeRecord *record = record_of(lookout, grain, ip);
+        const bool is_owed = ++record->sightings > record->owed_after;
+        calls |= is_owed && lookout->last_was_owed[grain] && (grain == GRAIN_COARSE || is_tight);
+        lookout->last_was_owed[grain] = is_owed;
+    }
+    return calls;
 }
 
 void lookout_tried(Lookout *lookout, uint64_t ip)
 {
-    CodeRecord *record = record_of(lookout, ip);
-    record->owed_after = record->sightings + record->sightings / 3;
-    lookout->last_was_owed = false;
+    for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
+        CodeRecord *record = record_of(lookout, grain, ip);
+        record->owed_after = MAX(record->owed_after, record->sightings + record->sightings / 3);
+        lookout->last_was_owed[grain] = false;
+    }
 }
 
 static double l2_misses_per_ns(const WindowRecord *window)
@@ -47,13 +57,15 @@ void lookout_served(Lookout *lookout, const WindowRecord *window, bool aimed)
     const bool misses_much = rate > MUCH_MORE * usual;
     const double fair = misses_much ? SIGHTINGS_PER_WINDOW * usual / rate : UINT32_MAX;
     for (uint32_t i = 0; i < window->pick_count; i++) {
-        CodeRecord *record = record_of(lookout, window->picks[i].ip);
-        record->served = true;
-        /* A window at a random moment may have run only its harmless neighbour. */
-        if (record->misses_much && !misses_much && !aimed)
-            continue;
-        record->misses_much = misses_much;
-        record->owed_after = record->sightings + LEAST_SIGHTINGS + (uint32_t)MIN(record->sightings, fair);
+        for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
+            CodeRecord *record = record_of(lookout, grain, window->picks[i].ip);
+            record->served = true;
+            /* A window at a random moment may have run only its harmless neighbour. */
+            if (record->misses_much && !misses_much && !aimed)
+                continue;
+            record->misses_much = misses_much;
+            record->owed_after = record->sightings + LEAST_SIGHTINGS + (uint32_t)MIN(record->sightings, fair);
+        }
     }
     if (!aimed)
         statistics_follow(&lookout->usual_misses_per_ns, rate, WINDOWS_TO_REMEMBER);
@@ -61,5 +73,5 @@ void lookout_served(Lookout *lookout, const WindowRecord *window, bool aimed)
 
 bool lookout_has_served(Lookout *lookout, uint64_t ip)
 {
-    return record_of(lookout, ip)->served;
+    return record_of(lookout, GRAIN_COARSE, ip)->served;
 }
