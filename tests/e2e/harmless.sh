@@ -23,6 +23,7 @@ test_system_calls_are_never_cut_short() { survives calls-alone; }
 test_a_sibling_is_never_cut_short_by_ignored_signals() { FIELD=4 WINDOWS=${WINDOWS:-60} survives calls; }
 test_signals_arrive_once_and_in_order() { survives signals; }
 test_stores_and_system_calls_stay_in_the_helper() { survives stores; }
+test_reads_stay_in_the_helper() { survives reads; }
 test_survives_fork_exec_and_thread_exit() { survives lives; }
 # Without perf, the promise does not hold for a sibling under a storm of ignored signals: see docs/replay.md.
 test_a_lone_thread_is_never_cut_short_without_perf() { survives calls-alone "$PROGRAMS/crowd" confined; }

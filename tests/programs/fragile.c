@@ -1,6 +1,6 @@
 /* A program that retries nothing, and ends with a message at the first thing that it does not expect.
  *
- *     fragile calls|calls-alone|signals|stores|lives|traced
+ *     fragile calls|calls-alone|signals|stores|reads|lives|traced
  *     fragile execs ROUNDS      in a folder with a setuid copy named `privileged`
  *
  * It works until a file named `stop` appears in its folder, and then prints "unharmed". */
@@ -165,6 +165,25 @@ static void make_stores(void)
     }
 }
 
+/* A replayed read that got out would move the file's offset, or take a byte from the pipe. */
+static void make_reads(void)
+{
+    FILE *numbers = fopen("numbers", "w");
+    for (uint32_t number = 0; number < TRANSFER_BYTES; number++)
+        fwrite(&number, sizeof number, 1, numbers);
+    int ends[2];
+    require(fclose(numbers) == 0 && pipe2(ends, O_NONBLOCK) == 0, "the files");
+    const int file = open("numbers", O_RDONLY);
+    while (goes_on()) {
+        require(lseek(file, 0, SEEK_SET) == 0 && write(ends[1], "", 1) == 1, "starting over");
+        for (uint32_t expected = 0, got[64]; expected < TRANSFER_BYTES; expected += 64) {
+            require(read(file, got, sizeof got) == sizeof got && got[0] == expected, "read from the file");
+            work(2000);
+        }
+        require(read(file, buffer, 1) == 0 && read(ends[0], buffer, 2) == 1, "read at the end");
+    }
+}
+
 static void *live_briefly(void *arguments)
 {
     work(12000000);
@@ -237,6 +256,8 @@ int main(int argc, char **argv)
         take_signals();
     else if (strcmp(mode, "stores") == 0)
         make_stores();
+    else if (strcmp(mode, "reads") == 0)
+        make_reads();
     else if (strcmp(mode, "lives") == 0)
         live_lives(argv);
     else if (strcmp(mode, "traced") == 0)

@@ -133,13 +133,24 @@ TEST(odometers_correct_the_windows_that_have_none_too)
     for (; made.time_ms < 1000; made.time_ms += 100) {
         spend(&made, "work", 100);
         replay(&made, "work", 1000);
-        last_window(&made)->undisturbed_ns = made.time_ms == 300  ? NS_PER_US
-                                             : made.time_ms % 200 ? NS_PER_MS / 4
-                                                                  : 0;
+        last_window(&made)->undisturbed_ns = made.time_ms % 200 ? NS_PER_MS / 4 : 0;
         last_window(&made)->resumed_ns = 4 * NS_PER_MS;
     }
-    /* Of each 100 ms, the pause cost the thread three. */
-    assert_float_equal(total_misses(profile).value, 970 * 4000, 1);
+    assert_float_equal(total_misses(profile).value, 1000 * 4000, 1);
+}
+
+/* As a loop that now has its data in the last-level cache, and now has not. */
+TEST(a_window_goes_by_its_own_odometers_however_its_neighbours_ran)
+{
+    Synthetic made = synthetic_new();
+    g_autoptr(Profile) profile = made.profile;
+    for (; made.time_ms < 1000; made.time_ms += 100) {
+        spend(&made, "work", 100);
+        replay(&made, "work", 1000);
+        last_window(&made)->undisturbed_ns = made.time_ms == 300 ? NS_PER_MS / 8 : NS_PER_MS;
+        last_window(&made)->resumed_ns = 4 * NS_PER_MS;
+    }
+    assert_float_equal(total_misses(profile).value, 900 * 1000 + 100 * 8000, 1);
 }
 
 TEST(time_that_no_window_reached_is_not_covered)
@@ -198,6 +209,7 @@ int main(void)
         cmocka_unit_test(threads_in_one_function_are_weighed_apart),
         cmocka_unit_test(the_time_that_cold_code_took_is_left_out),
         cmocka_unit_test(odometers_correct_the_windows_that_have_none_too),
+        cmocka_unit_test(a_window_goes_by_its_own_odometers_however_its_neighbours_ran),
         cmocka_unit_test(time_that_no_window_reached_is_not_covered),
         cmocka_unit_test(the_error_holds_the_truth_nine_times_in_ten),
     };

@@ -72,12 +72,22 @@ TEST(new_code_gets_a_window_at_once_and_more_if_it_misses_much)
     assert_in_range(windows_in_a_phase(1000, 1000), 50, 150);
 }
 
+TEST(a_tight_loop_is_not_served_by_its_neighbour)
+{
+    g_autofree Lookout *lookout = g_new0(Lookout, 1);
+    serve(lookout, 0x1000, 100, false);
+    assert_false(lookout_see(lookout, 0x1000) || lookout_see(lookout, 0x1004));
+    assert_false(lookout_see(lookout, 0x1030));
+    assert_true(lookout_see(lookout, 0x1034));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(windows_and_time_samples_together_keep_to_the_budget),
         cmocka_unit_test(a_launched_command_pays_more_only_at_first),
         cmocka_unit_test(new_code_gets_a_window_at_once_and_more_if_it_misses_much),
+        cmocka_unit_test(a_tight_loop_is_not_served_by_its_neighbour),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,10 +1,12 @@
 /* The translator against the CPU: seeded random instructions must leave the same registers and memory whether
  * they run natively or translated. The "target" is this very process. */
 #include <Zydis/Zydis.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "replay/emit_x86.h"
@@ -415,6 +417,53 @@ TEST(what_could_reach_outside_the_mirror_ends_the_window)
     assert_int_equal(END_OF(0x31, 0xc9, 0xf7, 0xf1), END_UNSUPPORTED);       /* division by zero */
 }
 
+/* How many of three reads of four bytes a run gets past. */
+static uint64_t reads_passed(int fd, const Input *input)
+{
+    CodeArea code = {.next = world->code};
+    for (size_t i = 0; i < 3; i++) {
+        emit_constant(&code, RAX, SYS_read);
+        emit_constant(&code, RDI, (uint64_t)fd);
+        emit_constant(&code, RSI, (uintptr_t)world->caller_stack + 4 * i);
+        emit_constant(&code, RDX, 4);
+        EMIT(&code, 0x0f, 0x05);
+    }
+    emit_constant(&code, RAX, SYS_getpid);
+    EMIT(&code, 0xc3);
+    memset(world->caller_stack, 0, sizeof world->caller_stack);
+    runner_guess_calls(runner, true, input);
+    return run_translated().guessed_calls;
+}
+
+TEST(reads_of_an_ordinary_file_are_served_and_leave_it_alone)
+{
+    runner = runner_new(mirror);
+    g_autofree char *path = NULL;
+    const int writer = g_file_open_tmp(NULL, &path, NULL), reader = open(path, O_RDONLY);
+    unlink(path);
+    assert_int_equal(write(writer, "skip, then", 10), 10);
+    assert_int_equal(fsync(writer), 0);
+    lseek(reader, 4, SEEK_SET);
+    g_autofree Input *input = input_peek(getpid(), reader, 4);
+    if (!input && errno == EPERM)
+        skip();
+    assert_int_equal(reads_passed(reader, input), 3);
+    char seen[8];
+    mirror_read(mirror, (uintptr_t)world->caller_stack, seen, sizeof seen);
+    assert_string_equal(seen, ", then");
+    assert_int_equal(world->caller_stack[0], 0);
+    assert_int_equal(lseek(reader, 0, SEEK_CUR), 4);
+
+    assert_int_equal(reads_passed(writer, input), 0);
+    input->ends_file = false;
+    assert_int_equal(reads_passed(reader, input), 1);
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    assert_null(input_peek(getpid(), ends[0], 4));
+    assert_null(input_peek(getpid(), writer, 4));
+    assert_null(input_peek(getpid(), open("/proc/self/stat", O_RDONLY), 4));
+}
+
 /* This CPU need not have AVX-512 to check how its instructions are encoded anew. */
 TEST(a_redirected_evex_instruction_differs_only_in_its_address)
 {
@@ -470,6 +519,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(random_sequences_match_the_cpu, free_runner),
         cmocka_unit_test_teardown(what_could_reach_outside_the_mirror_ends_the_window, free_runner),
+        cmocka_unit_test_teardown(reads_of_an_ordinary_file_are_served_and_leave_it_alone, free_runner),
         cmocka_unit_test(a_redirected_evex_instruction_differs_only_in_its_address),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
