@@ -201,7 +201,7 @@ typedef enum {
 /* One attempt to replay a stretch of a thread. */
 typedef struct {
     uint64_t duration_ns;    /* user-mode time that the real thread took for the counted stretch */
-    uint64_t undisturbed_ns; /* what the same work took it later, away from the pause; 0 if unknown */
+    uint64_t undisturbed_ns; /* the same at the thread's mean speed around then; 0 if unknown */
     uint64_t
         resumed_ns; /* from the pause to the end of the counted stretch; 0 for a chain across system calls */
     uint64_t pause_ns;

@@ -10,8 +10,9 @@ enum {
     LOOK_AHEAD = 8,
 };
 /* A function that no window ran is taken to be like its surroundings, unless it has this many windows' worth
- * of time. */
+ * of time, or this share of it. */
 #define MAJOR_WINDOWS 2.0
+#define MAJOR_SHARE 0.05
 /* Windows that one function has this much of are alike enough to be compared with each other. */
 #define PURE_SHARE 0.6
 #define LARGE_SHARE 0.15
@@ -278,7 +279,7 @@ static const Attempt *nearest_attempt(const Weights *weights, const Program *pro
 
 static bool is_large(const Program *program, const Stratum *stratum)
 {
-    return stratum->sampled_ns * program->confirmed >= MAJOR_WINDOWS * program->ns;
+    return stratum->sampled_ns >= MIN(MAJOR_WINDOWS / program->confirmed, MAJOR_SHARE) * program->ns;
 }
 
 /* The window that stands for a stratum at some time, or NULL and the reason. */

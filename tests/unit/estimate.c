@@ -177,6 +177,18 @@ TEST(time_that_no_window_reached_is_not_covered)
     assert_true(misses.error >= 400 * 1000);
 }
 
+TEST(a_lone_window_does_not_cover_a_large_function_that_it_did_not_run)
+{
+    Synthetic made = synthetic_new();
+    g_autoptr(Profile) profile = made.profile;
+    spend(&made, "met", 68);
+    spend(&made, "missed", 30);
+    spend(&made, "minor", 2);
+    replay(&made, "met", 1000);
+    g_autoptr(Estimate) estimate = estimate_new(profile, 0, 0);
+    assert_float_equal(estimate->covered_share, 0.7, 1e-6);
+}
+
 /* Misses come in rare bursts, so that sampling is most of the error. */
 TEST(the_error_holds_the_truth_nine_times_in_ten)
 {
@@ -211,6 +223,7 @@ int main(void)
         cmocka_unit_test(odometers_correct_the_windows_that_have_none_too),
         cmocka_unit_test(a_window_goes_by_its_own_odometers_however_its_neighbours_ran),
         cmocka_unit_test(time_that_no_window_reached_is_not_covered),
+        cmocka_unit_test(a_lone_window_does_not_cover_a_large_function_that_it_did_not_run),
         cmocka_unit_test(the_error_holds_the_truth_nine_times_in_ten),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
