@@ -154,7 +154,7 @@ test_duration_ends_the_command_and_delay_skips_its_start() {
     hotmiss record --engine timer -d 0.2 sh -c '"$0" spin 0 & echo $! >pid; wait' "$PROGRAMS/crowd"
     eventually is_gone "$(cat pid)"
     has_row spin
-    hotmiss record --engine timer --delay 0.5 "$PROGRAMS/crowd" phases 250
+    hotmiss record --engine timer --delay 1 "$PROGRAMS/crowd" phases 500
     has_row late
     expect_no_match '^early,' table.csv
 }
