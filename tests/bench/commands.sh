@@ -16,7 +16,7 @@ calculate() { awk "BEGIN { printf \"$2\", $1 }"; }
 measure() {
     local run start spent=0 took
     ms=
-    for ((run = 0; run < 3 && spent < 1000; run++)); do
+    for ((run = 0; run < ${runs:-3} && spent < 1000; run++)); do
         start=${EPOCHREALTIME/./}
         eval "command time -f %M -o peak $1" >/dev/null 2>messages || { cat messages >&2 && exit 1; }
         took=$(((${EPOCHREALTIME/./} - start) / 1000))
@@ -177,6 +177,13 @@ text() {
     row "\`report\` of VTune's CSV, 20 events" 'hotmiss report @.csv'
 }
 
+# A VM may give idle memory back to its host, which must then map each page again.
+after_rest() {
+    local times run
+    times=$(for run in 1 2 3 4 5; do sleep 3 && runs=1 measure "$1" && echo "$ms"; done | sort -n | xargs)
+    echo "| the same after 3 s of rest, five times | | | ${times// /, } ms |"
+}
+
 synthetic() {
     local samples=100000
     for size in "${sizes[@]}"; do
@@ -185,6 +192,7 @@ synthetic() {
     done
     heading 'Random sessions, 10 samples a stack' '100,000 samples' '1,000,000' '10,000,000'
     row '`report --top 30`' 'hotmiss report @.hms --top 30'
+    after_rest 'hotmiss report tenfold.hms --top 30'
     row '`diff --top 30`' 'hotmiss diff @.hms @.hms --top 30'
     views
     exports
