@@ -60,6 +60,7 @@ typedef struct {
     GRegex *heading, *grouped_number;
     GError *error;
     size_t last_row_line;
+    bool has_gaps;
 } Report;
 
 /* Moves to the header, past any title or messages, and returns its delimiter; 0 if there is none. */
@@ -214,6 +215,7 @@ static bool read_row(Report *report, GError **error)
         observation.event = (uint16_t)column->event;
         observation.value = column->value;
         column->sum += column->value;
+        report->has_gaps |= column->event && !*field_at(report, (int)i);
         if (observation.value > 0)
             profile_put_observation(report->profile, &observation);
     }
@@ -274,16 +276,20 @@ static bool import(Profile *profile, const ImportFile *file, GError **error)
                                             G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) grouped_number =
         g_regex_new("^[1-9]\\d{0,2}([,.' ]|\xc2\xa0|\xe2\x80\xaf)\\d{3}(\\1\\d{3})*$", G_REGEX_RAW, 0, NULL);
-    Report report = {profile, import_add_run(profile, "VTune"),
-                     &lines,  fields,
-                     columns, {0},
-                     heading, grouped_number,
-                     NULL,    0};
+    Report report = {.profile = profile,
+                     .run = import_add_run(profile, "VTune"),
+                     .lines = &lines,
+                     .fields = fields,
+                     .columns = columns,
+                     .heading = heading,
+                     .grouped_number = grouped_number};
     memset(report.key_columns, -1, sizeof report.key_columns);
     const char delimiter = find_header(&lines);
     if (delimiter == ' ')
         return error_fail(error, "%s is VTune's report as text; write it with '-format csv'", file->name);
     parse(&report, delimiter);
+    if (report.has_gaps)
+        profile_add_caveat(profile, report.run, "%s: some counts are empty, and were taken as 0", file->name);
     if (report.error)
         g_propagate_error(error, report.error);
     return !report.error;

@@ -51,6 +51,9 @@ test_folded_stacks() {
 test_vtune() {
     expect_cell "$SEEDS/vtune/functions" scan L2_RQSTS.MISS:cmask=1 1203
     expect_cell "$SEEDS/vtune/functions" sim INST_RETIRED.ANY 6234667 --by module
+    printf 'Function,%s:A,%s:B\nscan,,5\n' 'Hardware Event Count'{,} >gaps
+    expect_cell gaps scan B 5 2>stderr
+    expect_match 'some counts are empty' stderr
 }
 
 test_text_reads_the_same_however_it_was_saved() {
