@@ -55,8 +55,7 @@ static Route find_route(const Gatherer *gatherer, ContextId context, EventId eve
         .kind = kind,
         .next = selection->first_series,
         .series = {.node_count = query->tree.count,
-                   .dense_from =
-                       query->tree.count / (partition->groupings ? SPLIT_DENSE_FACTOR : DENSE_FACTOR),
+                   .dense_from = query->tree.count / DENSE_FACTOR,
                    .estimate = kind == SERIES_REPLAYED ? query->estimate : NULL,
                    .grains = query->events[event].grains},
     };
@@ -230,9 +229,13 @@ void gather_by_node(Query *query, const Selection *selection)
         return;
     if (!partition->observations || partition->coarsenings != query->profile->coarsenings)
         file_observations(query, partition);
-    for (uint32_t at = selection->first_series; at; at = entry_at(partition, at)->next)
-        if (is_of_observations(entry_at(partition, at)))
-            series_reserve(&entry_at(partition, at)->series, entry_at(partition, at)->cell_count);
+    for (uint32_t at = selection->first_series; at; at = entry_at(partition, at)->next) {
+        SeriesEntry *entry = entry_at(partition, at);
+        /* Dense series are quicker, but too large where all selections are needed at once. */
+        entry->series.dense_from = query->tree.count / (partition->reach ? 1 : SPLIT_DENSE_FACTOR);
+        if (is_of_observations(entry))
+            series_reserve(&entry->series, entry->cell_count);
+    }
     Gatherer gatherer = {.query = query, .partition = partition};
     const Observation *all = profile_observation(query->profile, 0);
     const uint32_t *end = partition->observations + selection->filed_end;
