@@ -35,6 +35,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Estimate, estimate_free)
  * about zero if most of its time is covered, and unknown otherwise. */
 bool estimate_covers(const Estimate *estimate, const Profile *profile, const Observation *observation);
 
+/* Whether it is user-mode time that no window stands for, not even as a lesser function's. */
+bool estimate_leaves_out(const Estimate *estimate, const Profile *profile, const Observation *observation);
+
 /* Roughly how much of its window's time went on what a count stands for. */
 double estimate_count_ns(const Estimate *estimate, const WeightedWindow *window, const WindowCount *count);
 

@@ -10,9 +10,10 @@ typedef struct {
     double spread;    /* standard deviation between trials; NAN with only one */
     uint32_t trials;  /* the fewest that any part of it rests on */
     float graininess; /* of an event: the relative standard deviation from the number of its samples alone */
+    bool partial;     /* replayed, and over a tenth of its user-mode time is left out */
 } Measure;
 
-#define MEASURE_UNKNOWN ((Measure){NAN, NAN, NAN, 0, 0})
+#define MEASURE_UNKNOWN ((Measure){NAN, NAN, NAN, 0, 0, false})
 
 typedef struct {
     const Row *row;

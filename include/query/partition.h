@@ -9,6 +9,8 @@ typedef enum {
     SERIES_REPLAYED,
     SERIES_COVERAGE, /* time that windows stand for, less time that they do not */
     SERIES_REACHED,  /* above 0 wherever a window counted anything */
+    SERIES_LEFT_OUT, /* user-mode time that no window stands for */
+    SERIES_KERNEL,   /* time in kernel mode, in a query that leaves any out */
 } SeriesKind;
 
 typedef struct {

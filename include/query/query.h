@@ -9,6 +9,8 @@
 #include "profile/profile.h"
 #include "query/figure.h"
 
+#define WELL_COVERED 0.9 /* of user-mode time, by replay */
+
 /* What the children of a row are. */
 typedef enum {
     BY_FUNCTION,

@@ -6,6 +6,7 @@
 typedef enum {
     LIMIT_KEPT,
     LIMIT_PASSED_IN_NOISE, /* by the figures, but the change is within their uncertainty */
+    LIMIT_PASSED_IN_PART,  /* by a figure that leaves much of its time out */
     LIMIT_PASSED,
 } LimitOutcome;
 

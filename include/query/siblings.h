@@ -44,7 +44,7 @@ void siblings_free(Siblings *siblings);
 static inline Sweep *siblings_sweep(Siblings *siblings, SweepKey key)
 {
     uint32_t *recent =
-        &siblings->recent[(((key.trial * 5 + key.event) * 4 + key.kind) * 2 + key.total) % RECENT_SWEEPS];
+        &siblings->recent[(((key.trial * 5 + key.event) * 7 + key.kind) * 2 + key.total) % RECENT_SWEEPS];
     const SweepKey *known = &((const Sweep *)siblings->sweeps.rows)[*recent].key;
     if (!*recent || known->trial != key.trial || known->event != key.event || known->kind != key.kind ||
         known->total != key.total)

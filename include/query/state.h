@@ -13,7 +13,8 @@ struct Query {
     uint32_t coarsenings;            /* likewise */
     FrameTree tree;
     Estimate *estimate; /* NULL without replay */
-    bool *covered;      /* by observation, from estimate_covers(), which is slow */
+    uint8_t *coverage;  /* by observation, from query_judge_coverage(), which is slow */
+    bool leaves_out;    /* any of them */
     EventId time_event;
 
     EventFacts *events;
@@ -88,10 +89,26 @@ static inline bool query_counts(const Query *query, const Observation *seen)
     return query_covers_time(query, seen->time_ms) && query_reaches(query, seen->stack, seen->context);
 }
 
-/* Whether it is a sample of time in code that windows have run. Only with an estimate. */
-static inline bool query_is_covered(const Query *query, const Observation *seen)
+/* What replay knows of a sample of time. */
+typedef enum {
+    COVERAGE_OTHER, /* another event, kernel mode, or a function taken to be like its surroundings */
+    COVERAGE_RUN,   /* windows have run its function */
+    COVERAGE_LEFT_OUT,
+} Coverage;
+
+/* These two are only for a query with an estimate. */
+static inline Coverage query_judge_coverage(const Query *query, const Observation *seen)
 {
-    if (query->coarsenings == query->profile->coarsenings)
-        return query->covered[seen - profile_observation(query->profile, 0)];
-    return seen->event == query->time_event && estimate_covers(query->estimate, query->profile, seen);
+    if (seen->event != query->time_event || !query_covers_time(query, seen->time_ms))
+        return COVERAGE_OTHER;
+    return estimate_covers(query->estimate, query->profile, seen)       ? COVERAGE_RUN
+           : estimate_leaves_out(query->estimate, query->profile, seen) ? COVERAGE_LEFT_OUT
+                                                                        : COVERAGE_OTHER;
+}
+
+static inline Coverage query_coverage(const Query *query, const Observation *seen)
+{
+    return query->coarsenings == query->profile->coarsenings
+               ? query->coverage[seen - profile_observation(query->profile, 0)]
+               : query_judge_coverage(query, seen);
 }

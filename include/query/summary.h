@@ -3,8 +3,6 @@
 
 #include "query/query.h"
 
-#define WELL_COVERED 0.9 /* of user-mode time, by replay */
-
 typedef struct {
     char *label; /* "Command" */
     char *text;  /* not yet made printable */

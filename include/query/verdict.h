@@ -10,7 +10,8 @@ typedef enum {
 } Side;
 
 typedef enum {
-    VERDICT_NONE, /* a figure or its error is unknown, or the sources differ */
+    VERDICT_NONE, /* a figure or its error is unknown, the sources differ, or a difference may come of what
+                     replay left out */
     VERDICT_NOISE,
     VERDICT_LOWER,
     VERDICT_HIGHER,
@@ -24,6 +25,7 @@ typedef struct {
     /* SIDE_COUNT, or the run that alone has the row, and so much of it that the other cannot just have missed
      * it. */
     Side only_in;
+    bool partial; /* as in Measure, on either side */
 } Change;
 
 /* Welch's test at 99%, since a table makes many such tests at once. A column may be NULL if its figure is

@@ -10,6 +10,7 @@ Weights *weights_assign(Estimate *estimate, const Profile *profile, uint32_t fro
 void weights_free(Weights *weights);
 
 bool weights_cover(const Weights *weights, const Profile *profile, const Observation *observation);
+bool weights_leave_out(const Weights *weights, const Profile *profile, const Observation *observation);
 
 /* In rough cycles, which only tell where a window spent its time, and not how much. */
 double weights_cost(const Weights *weights, const WindowCount *count);

@@ -44,16 +44,20 @@ static bool wants_screen(const TableOptions *table)
 
 static bool tell_regressions(const Comparison *comparison, const GArray *regressions)
 {
+    static const char *const excuses[] = {
+        [LIMIT_PASSED] = "",
+        [LIMIT_PASSED_IN_NOISE] = " but within the noise; record with --repeat to tell",
+        [LIMIT_PASSED_IN_PART] = " but replay covered too little of a run to tell; record for longer",
+    };
     bool any = false;
     for (guint i = 0; i < regressions->len; i++) {
         const Regression *found = &g_array_index(regressions, Regression, i);
         const Column *column = comparison_column(comparison, found->column);
         if (found->outcome != LIMIT_KEPT)
-            command_say(
-                "%s went from %s to %s, past the limit of %+g%%%s", column->name,
-                format_marked(column, found->change.a.value).text,
-                format_marked(column, found->change.b.value).text, 100 * found->limit,
-                found->outcome == LIMIT_PASSED ? "" : " but within the noise; record with --repeat to tell");
+            command_say("%s went from %s to %s, past the limit of %+g%%%s", column->name,
+                        format_marked(column, found->change.a.value).text,
+                        format_marked(column, found->change.b.value).text, 100 * found->limit,
+                        excuses[found->outcome]);
         any |= found->outcome == LIMIT_PASSED;
     }
     return any;

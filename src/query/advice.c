@@ -3,7 +3,6 @@
 #include "query/measure.h"
 #include "query/ranking.h"
 #include "query/state.h"
-#include "query/summary.h"
 
 #define NOTABLE_SHARE 0.1 /* of the time, for one function to decide the advice */
 

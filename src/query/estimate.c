@@ -116,6 +116,11 @@ bool estimate_covers(const Estimate *estimate, const Profile *profile, const Obs
     return estimate->window_count > 0 && weights_cover(estimate->detail->weights, profile, observation);
 }
 
+bool estimate_leaves_out(const Estimate *estimate, const Profile *profile, const Observation *observation)
+{
+    return estimate->window_count > 0 && weights_leave_out(estimate->detail->weights, profile, observation);
+}
+
 double estimate_count_ns(const Estimate *estimate, const WeightedWindow *window, const WindowCount *count)
 {
     const double cost = weights_cost(estimate->detail->weights, count);

@@ -55,7 +55,7 @@ static Route find_route(const Gatherer *gatherer, ContextId context, EventId eve
         .kind = kind,
         .next = selection->first_series,
         .series = {.node_count = query->tree.count,
-                   .dense_from = query->tree.count / DENSE_FACTOR,
+                   .dense_from = query->tree.count / (partition->groupings ? 1 : DENSE_FACTOR),
                    .estimate = kind == SERIES_REPLAYED ? query->estimate : NULL,
                    .grains = query->events[event].grains},
     };
@@ -68,7 +68,7 @@ static Route find_route(const Gatherer *gatherer, ContextId context, EventId eve
 
 static inline const Route *route_to(Gatherer *gatherer, ContextId context, EventId event, SeriesKind kind)
 {
-    Route *route = &gatherer->routes[(context * 67 + event * 4 + kind) % ROUTE_COUNT];
+    Route *route = &gatherer->routes[(context * 131 + event * 8 + kind) % ROUTE_COUNT];
     if (route->context != context || route->event != event || route->kind != kind)
         *route = find_route(gatherer, context, event, kind);
     return route;
@@ -119,9 +119,18 @@ G_ALWAYS_INLINE static inline void add_observation(Gatherer *gatherer, Gathering
     const double value = (double)seen->value * route->scale;
     const double variance = seen->samples ? MIN(value * value / seen->samples, VARIANCE_LIMIT) : 0;
     add_cell(gatherer, what, route->entry, (Cell){value, node, {(float)variance}});
-    if (query->estimate && seen->event == query->time_event)
-        add_cell(gatherer, what, route_to(gatherer, seen->context, 0, SERIES_COVERAGE)->entry,
-                 (Cell){query_is_covered(query, seen) ? value : -value, node, {0}});
+    if (!query->estimate || seen->event != query->time_event)
+        return;
+    const Coverage coverage = query_coverage(query, seen);
+    add_cell(gatherer, what, route_to(gatherer, seen->context, 0, SERIES_COVERAGE)->entry,
+             (Cell){coverage == COVERAGE_RUN ? value : -value, node, {0}});
+    if (coverage == COVERAGE_LEFT_OUT ||
+        (query->leaves_out && profile_context(query->profile, seen->context)->in_kernel))
+        add_cell(gatherer, what,
+                 route_to(gatherer, seen->context, 0,
+                          coverage == COVERAGE_LEFT_OUT ? SERIES_LEFT_OUT : SERIES_KERNEL)
+                     ->entry,
+                 (Cell){value, node, {0}});
 }
 
 static inline void prefetch_node(const Query *query, StackId stack)
@@ -170,7 +179,7 @@ static void add_window(Gatherer *gatherer, uint32_t position)
 
 static bool is_of_observations(const SeriesEntry *entry)
 {
-    return entry->kind == SERIES_OBSERVED || entry->kind == SERIES_COVERAGE;
+    return entry->kind != SERIES_REPLAYED && entry->kind != SERIES_REACHED;
 }
 
 void gather_partition(Query *query, Partition *partition)

@@ -28,6 +28,19 @@ static Figure replayed_figure(const Query *query, const Subject *subject, uint32
                     subject->with_error ? replay_error(query, subject, trial, event, value != 0) : NAN};
 }
 
+static bool is_partial(const Query *query, const Subject *subject, uint32_t trial, EventId event)
+{
+    if (!query->leaves_out || !query->events[event].modelled || !query->trials[trial].has_windows)
+        return false;
+    const Row *row = subject->row;
+    const double left_out = sum_row(query, row, subject->total, trial, 0, SERIES_LEFT_OUT).value;
+    return left_out > 0 &&
+           left_out >
+               (1 - WELL_COVERED) *
+                   (sum_row(query, row, subject->total, trial, query->time_event, SERIES_OBSERVED).value -
+                    sum_row(query, row, subject->total, trial, 0, SERIES_KERNEL).value);
+}
+
 static double sampling_error(const EventFacts *facts, Sum sum)
 {
     const double unseen =
@@ -76,8 +89,12 @@ static Measure mean_of_trials(TrialMean trials)
     /* The zeros are then of trials that never met the row. */
     if (trials.count == 0 || (trials.unknown > 0 && trials.mean == 0))
         return MEASURE_UNKNOWN;
-    return (Measure){trials.mean, sqrt(trials.errors_squared) / trials.count,
-                     trials.count > 1 ? sqrt(trials.squares / (trials.count - 1)) : NAN, trials.count, 0};
+    return (Measure){trials.mean,
+                     sqrt(trials.errors_squared) / trials.count,
+                     trials.count > 1 ? sqrt(trials.squares / (trials.count - 1)) : NAN,
+                     trials.count,
+                     0,
+                     false};
 }
 
 /* Whether the event can say anything about the row. */
@@ -125,18 +142,28 @@ static Measure measure_trials(const Query *query, const Subject *subject, EventI
     Sum seen = {0};
     if (trials->len == 1 && !subject->only_trial) {
         const Figure figure = trial_figure(query, subject, g_array_index(trials, uint32_t, 0), event, &seen);
-        if (!figure_known(figure) || (figure.value == 0 && was_passed_over(query, subject, event)))
+        const bool partial = is_partial(query, subject, g_array_index(trials, uint32_t, 0), event);
+        if (!figure_known(figure) ||
+            (figure.value == 0 && (partial || was_passed_over(query, subject, event))))
             return MEASURE_UNKNOWN;
-        return (Measure){figure.value, figure.error, NAN, 1, graininess_of(seen)};
+        return (Measure){figure.value, figure.error, NAN, 1, graininess_of(seen), partial};
     }
-    TrialMean mean = {0};
-    for (guint i = 0; i < trials->len; i++)
-        if (is_asked_for(subject, g_array_index(trials, uint32_t, i)))
-            add_trial(&mean, trial_figure(query, subject, g_array_index(trials, uint32_t, i), event, &seen));
-    if (mean.mean == 0 && !subject->only_trial && was_passed_over(query, subject, event))
+    /* Partial trials would pull the mean down, so they count only where there are no others. */
+    TrialMean whole = {0}, partial = {0};
+    for (guint i = 0; i < trials->len; i++) {
+        const uint32_t trial = g_array_index(trials, uint32_t, i);
+        if (is_asked_for(subject, trial))
+            add_trial(is_partial(query, subject, trial, event) ? &partial : &whole,
+                      trial_figure(query, subject, trial, event, &seen));
+    }
+    const bool only_partial = whole.count == 0 && !subject->only_trial;
+    whole.unknown += partial.count + partial.unknown;
+    Measure measure = mean_of_trials(only_partial ? partial : whole);
+    if (measure.value == 0 && !subject->only_trial &&
+        (only_partial || was_passed_over(query, subject, event)))
         return MEASURE_UNKNOWN;
-    Measure measure = mean_of_trials(mean);
     measure.graininess = graininess_of(seen);
+    measure.partial = only_partial;
     return measure;
 }
 
@@ -169,17 +196,20 @@ static Measure apply_formula(const Formula *formula, const Measure *inputs)
 {
     Figure errors[FORMULA_INPUT_LIMIT], spreads[FORMULA_INPUT_LIMIT];
     uint32_t trials = UINT32_MAX;
+    bool partial = false;
     for (size_t i = 0; i < formula->input_count; i++) {
         errors[i] = (Figure){inputs[i].value, inputs[i].error};
         spreads[i] = (Figure){inputs[i].value, inputs[i].spread};
         trials = MIN(trials, inputs[i].trials);
+        partial |= inputs[i].partial;
     }
     const Figure figure = formula_evaluate(formula, errors);
     if (!figure_known(figure))
         return MEASURE_UNKNOWN;
     if (trials < 2 || trials == UINT32_MAX)
-        return (Measure){figure.value, figure.error, NAN, 1, 0};
-    return (Measure){figure.value, figure.error, formula_evaluate(formula, spreads).error, trials, 0};
+        return (Measure){figure.value, figure.error, NAN, 1, 0, partial};
+    return (Measure){figure.value, figure.error, formula_evaluate(formula, spreads).error, trials, 0,
+                     partial};
 }
 
 static bool has_grainy_divisor(const Formula *formula, const Measure *inputs)

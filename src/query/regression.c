@@ -23,17 +23,25 @@ bool regression_check(const Comparison *comparison, const char *rule, Regression
     if (!figure_known(change.delta))
         return error_fail(error, "--fail-on cannot judge %s, which is unknown in run %s; record it in both",
                           name, figure_known(change.a) ? "B" : "A");
-    if (change.verdict == VERDICT_NONE)
+    if (comparison_side_column(comparison, SIDE_A, regression->column)->source !=
+        comparison_column(comparison, regression->column)->source)
         return error_fail(error,
                           "--fail-on cannot judge %s, whose figures come from different sources; record both "
                           "runs with one engine",
                           name);
+    if (isnan(change.delta.error))
+        return error_fail(
+            error, "--fail-on cannot judge %s, whose error is not known; record with --no-multiplex", name);
 
     const bool of_fall = signbit(regression->limit);
     const double bound = change.a.value + fabs(change.a.value) * regression->limit;
     if (of_fall ? change.b.value >= bound : change.b.value <= bound)
         regression->outcome = LIMIT_KEPT;
+    else if (change.partial)
+        regression->outcome = LIMIT_PASSED_IN_PART;
     else
-        regression->outcome = change.verdict == VERDICT_NOISE ? LIMIT_PASSED_IN_NOISE : LIMIT_PASSED;
+        regression->outcome = change.verdict == VERDICT_LOWER || change.verdict == VERDICT_HIGHER
+                                  ? LIMIT_PASSED
+                                  : LIMIT_PASSED_IN_NOISE;
     return true;
 }

@@ -112,7 +112,7 @@ static void add_time(const Spreader *spreader)
     const Query *query = spreader->query;
     const Observation *end = profile_observation(query->profile, query_observation_end(query));
     for (const Observation *seen = profile_observation(query->profile, 1); seen < end; seen++) {
-        if (!query_is_covered(query, seen) || !query_counts(query, seen))
+        if (query_coverage(query, seen) != COVERAGE_RUN || !query_counts(query, seen))
             continue;
         const size_t step = timeline_step(spreader->timeline, seen->time_ms);
         group_of(spreader, seen->stack)->time[step] += (double)seen->value;

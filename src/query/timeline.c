@@ -61,7 +61,7 @@ static Measure measure_stretch(const Query *query, const void *stretch, EventId 
                               sum_over(timeline, query->time_event, stretch) > 0;
     if (facts->trials->len == 0 || facts->counted_only || not_replayed)
         return MEASURE_UNKNOWN;
-    return (Measure){sum_over(timeline, event, stretch) / facts->trials->len, NAN, NAN, 1, 0};
+    return (Measure){sum_over(timeline, event, stretch) / facts->trials->len, NAN, NAN, 1, 0, false};
 }
 
 void query_series(Query *query, size_t column, double *values, size_t steps)

@@ -85,11 +85,10 @@ static void survey_observations(Query *query)
 static void survey_coverage(Query *query)
 {
     const uint32_t end = query_observation_end(query);
-    query->covered = query_allocate(query, end, sizeof(bool));
+    query->coverage = query_allocate(query, end, sizeof(uint8_t));
     for (uint32_t id = 1; id < end; id++) {
-        const Observation *seen = profile_observation(query->profile, id);
-        query->covered[id] = seen->event == query->time_event && query_covers_time(query, seen->time_ms) &&
-                             estimate_covers(query->estimate, query->profile, seen);
+        query->coverage[id] = (uint8_t)query_judge_coverage(query, profile_observation(query->profile, id));
+        query->leaves_out |= query->coverage[id] == COVERAGE_LEFT_OUT;
     }
 }
 

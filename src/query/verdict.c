@@ -38,7 +38,8 @@ Change verdict_judge(Measure a, Measure b, const Column *a_column, const Column 
                      {b.value - a.value, NAN},
                      a.value == 0 ? NAN : b.value / a.value,
                      VERDICT_NONE,
-                     SIDE_COUNT};
+                     SIDE_COUNT,
+                     a.partial || b.partial};
     if (!figure_known(change.delta))
         return change;
     const Uncertainty of_a = uncertainty_of(a, a_column), of_b = uncertainty_of(b, b_column);
@@ -48,7 +49,10 @@ Change verdict_judge(Measure a, Measure b, const Column *a_column, const Column 
     if (isnan(variance) || a_column->source != b_column->source)
         return change;
     const bool real = fabs(change.delta.value) > student_99(degrees) * sqrt(variance);
-    change.verdict = !real ? VERDICT_NOISE : b.value < a.value ? VERDICT_LOWER : VERDICT_HIGHER;
+    if (!real)
+        change.verdict = VERDICT_NOISE;
+    else if (!change.partial)
+        change.verdict = b.value < a.value ? VERDICT_LOWER : VERDICT_HIGHER;
     return change;
 }
 

@@ -448,15 +448,30 @@ void weights_free(Weights *weights)
     g_free(weights);
 }
 
-bool weights_cover(const Weights *weights, const Profile *profile, const Observation *observation)
+/* NULL unless the observation is of user mode, and no newer than the weights. */
+static const Stratum *find_stratum(const Weights *weights, const Profile *profile,
+                                   const Observation *observation)
 {
     const Context *context = profile_context(profile, observation->context);
     if (context->in_kernel || context->thread >= weights->thread_end ||
         observation->stack >= weights->stack_end)
-        return false;
+        return NULL;
     const Stratum key = stratum_key(weights, weights->program_of_thread[context->thread], observation->stack);
     const Recent recent = weights->recent[key.function];
     return stratum_at(weights,
-                      recent.program == key.program ? recent.stratum : row_set_find(&weights->strata, &key))
-        ->replayed;
+                      recent.program == key.program ? recent.stratum : row_set_find(&weights->strata, &key));
+}
+
+bool weights_cover(const Weights *weights, const Profile *profile, const Observation *observation)
+{
+    const Stratum *stratum = find_stratum(weights, profile, observation);
+    return stratum && stratum->replayed;
+}
+
+bool weights_leave_out(const Weights *weights, const Profile *profile, const Observation *observation)
+{
+    const Stratum *stratum = find_stratum(weights, profile, observation);
+    uint32_t reason;
+    return stratum && !find_cover(weights, program_at(weights, stratum->program), stratum,
+                                  observation->time_ms, &reason);
 }

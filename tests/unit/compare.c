@@ -207,6 +207,57 @@ TEST(a_row_that_one_run_lacks_is_no_modelled_zero_where_replay_is_blind)
     assert_same(comparison_change(runs.comparison, added, column, false).a.value, 0);
 }
 
+/* A second in `met`, and some time in code that no window ran. */
+static void replay_in_part(Synthetic *s, uint64_t misses_per_ms, unsigned unmet_ms)
+{
+    for (s->time_ms = 0; s->time_ms < 1000; s->time_ms += 50) {
+        synthetic_samples(s, "main;met", "time", 50, NS_PER_MS);
+        synthetic_window(s, NS_PER_MS);
+        ((Window *)profile_window(s->profile, s->window))->undisturbed_ns = NS_PER_MS;
+        synthetic_window_count(s, "main;met", "l2-miss", misses_per_ms);
+    }
+    synthetic_samples(s, "main;unmet", "time", unmet_ms, NS_PER_MS);
+}
+
+TEST(a_total_that_leaves_out_over_a_tenth_of_its_time_gets_no_verdict)
+{
+    for (unsigned unmet_ms = 100; unmet_ms <= 120; unmet_ms += 20) {
+        g_auto(Runs) runs = start();
+        replay_in_part(&runs.a, 1000, unmet_ms);
+        replay_in_part(&runs.b, 9000, 0);
+        runs.a.context = profile_put_context(runs.a.profile, &(Context){.thread = 1, .in_kernel = 1});
+        synthetic_samples(&runs.a, "main;kernel!fault", "time", 5000, NS_PER_MS);
+        const bool partial = unmet_ms == 120;
+        const Pair *caller = pair_named(&runs, "main"), *met = pair_named(&runs, "met");
+        const Query *a = runs.queries[SIDE_A];
+        const size_t column = column_named(a, "l2-miss");
+        assert_int_equal(comparison_change(runs.comparison, met, column, true).verdict, VERDICT_HIGHER);
+        assert_int_equal(comparison_change(runs.comparison, caller, column, true).verdict,
+                         partial ? VERDICT_NONE : VERDICT_HIGHER);
+        Regression regression;
+        assert_true(regression_check(runs.comparison, "l2-miss:10%", &regression, NULL));
+        assert_int_equal(regression.outcome, partial ? LIMIT_PASSED_IN_PART : LIMIT_PASSED);
+        assert_int_equal(figure_known(total_of(a, caller->rows[SIDE_A], "l2-conflict")), !partial);
+    }
+}
+
+TEST(a_partial_trial_does_not_pull_the_mean_down)
+{
+    g_auto(Runs) runs = start();
+    replay_in_part(&runs.a, 1000, 0);
+    synthetic_next_run(&runs.a, 1);
+    replay_in_part(&runs.a, 10, 500);
+    replay_in_part(&runs.b, 10, 500);
+    synthetic_next_run(&runs.b, 1);
+    replay_in_part(&runs.b, 30, 500);
+    const Pair *caller = pair_named(&runs, "main");
+    const Change change =
+        comparison_change(runs.comparison, caller, column_named(runs.queries[SIDE_B], "l2-miss"), true);
+    assert_same(change.a.value, 1e6);
+    assert_same(change.b.value, 2e4);
+    assert_int_equal(change.verdict, VERDICT_NONE);
+}
+
 static Verdict verdict_of_trials(const uint64_t a[4], const uint64_t b[4])
 {
     g_auto(Runs) runs = start();
@@ -392,6 +443,8 @@ int main(void)
         cmocka_unit_test(attached_runs_compare_as_rates_and_whole_jobs_do_not),
         cmocka_unit_test(measured_against_modelled_gets_no_verdict),
         cmocka_unit_test(a_row_that_one_run_lacks_is_no_modelled_zero_where_replay_is_blind),
+        cmocka_unit_test(a_total_that_leaves_out_over_a_tenth_of_its_time_gets_no_verdict),
+        cmocka_unit_test(a_partial_trial_does_not_pull_the_mean_down),
         cmocka_unit_test(trials_measure_how_much_runs_vary),
         cmocka_unit_test(critical_values_match_the_tables),
         cmocka_unit_test(only_a_real_change_past_the_limit_is_a_regression),
