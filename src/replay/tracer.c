@@ -25,7 +25,7 @@ enum {
 #define LAUNCHED_PAUSE_NS (10 * NS_PER_MS)
 /* For a launched program whose windows are chains, or spend their pause on translating. */
 #define LONG_PAUSE_NS (30 * NS_PER_MS)
-#define MOST_DELAY_NS (20 * NS_PER_MS)
+#define MOST_DELAY_NS (40 * NS_PER_MS)
 #define LEAST_DELAY_NS (250 * NS_PER_US)
 /* How far ahead of its budget a window may be taken. */
 #define MOST_ADVANCE_NS (250 * NS_PER_MS)
@@ -93,6 +93,13 @@ static bool looks_for_loops(const Tracer *tracer)
            pace_wait_ns(&tracer->pace) <= MOST_ADVANCE_NS;
 }
 
+/* Chance must have as much say as the helper's time, or windows would keep step with a program's rounds. */
+static uint64_t choose_delay_ns(const Tracer *tracer)
+{
+    const double range_ns = (double)CLAMP(tracer->last_gap_ns, LEAST_DELAY_NS, MOST_DELAY_NS);
+    return pace_wait_ns(&tracer->pace) + LEAST_DELAY_NS + (uint64_t)g_random_double_range(0, range_ns);
+}
+
 static AttemptResult try_thread(Tracer *tracer, Tracee thread, const AttemptResult *spoilt)
 {
     const ReplayConfig *config = &tracer->briefing->config;
@@ -115,10 +122,7 @@ static AttemptResult try_thread(Tracer *tracer, Tracee thread, const AttemptResu
         .repeats = spoilt != NULL,
         .sample_cost = tracer->sample_cost,
         .looks_for_loops = looks_for_loops(tracer),
-        .delay_ns = spoilt ? LEAST_DELAY_NS
-                           : pace_wait_ns(&tracer->pace) + LEAST_DELAY_NS +
-                                 (uint64_t)(g_random_double() * (double)CLAMP(tracer->last_gap_ns / 4,
-                                                                              LEAST_DELAY_NS, MOST_DELAY_NS)),
+        .delay_ns = spoilt ? LEAST_DELAY_NS : choose_delay_ns(tracer),
         .gap_ns = tracer->last_gap_ns,
         .most_pause_ns = !config->launched ? ATTACHED_PAUSE_NS
                          : habits_favour_long_pause(&helper->habits) || (spoilt && spoilt->wants_long_pause)
@@ -169,7 +173,7 @@ static uint64_t work(Tracer *tracer)
         take_window(tracer, thread);
         return 0;
     }
-    return clock_now_ns() + CLAMP(pace_wait_ns(&tracer->pace), IDLE_POLL_NS, MOST_DELAY_NS);
+    return clock_now_ns() + CLAMP(pace_wait_ns(&tracer->pace), IDLE_POLL_NS, MOST_DELAY_NS / 2);
 }
 
 int tracer_run(void)
