@@ -8,7 +8,8 @@
 
 typedef struct {
     pid_t tid;
-    Watch *watch; /* NULL without perf, where the moment is always now */
+    Watch *watch; /* NULL without perf */
+    const Briefing *briefing;
     uint64_t sample_cost_ns;
     int cpu; /* the thread's */
     unsigned samples;

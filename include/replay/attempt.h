@@ -10,6 +10,7 @@ typedef struct {
     Tracee thread;
     HelperLink *helper;
     Trips *trips;
+    const Briefing *briefing;
     bool launched;
     bool has_perf;
     bool looks_for_loops; /* code that is owed a window ends the delay */

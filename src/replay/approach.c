@@ -19,13 +19,42 @@ enum {
 #define MOST_SWITCH_DELAY_NS (12 * NS_PER_US)
 #define POLL_NS (10 * NS_PER_MS)
 
+static bool is_called(Approach *approach, Lookout *lookout, uint64_t ip)
+{
+    approach->ip = ip;
+    approach->aimed = lookout && lookout_see(lookout, ip);
+    if (approach->aimed)
+        lookout_tried(lookout, ip);
+    return approach->aimed;
+}
+
+/* Without perf, the samples that the tracer takes for the profile have to do. */
+static bool wait_by_sightings(Approach *approach, uint64_t delay_ns, Lookout *lookout)
+{
+    const Briefing *briefing = approach->briefing;
+    uint64_t seen = briefing->sighting_count, ran_ns = 0, sampled_ns = clock_now_ns();
+    while (ran_ns + LOOKOUT_PERIOD_NS < delay_ns && !approach->aimed) {
+        if (channel_wait(TRACER_SOCKET_FD, clock_now_ns() + LOOKOUT_PERIOD_NS) ||
+            clock_now_ns() - sampled_ns > MOST_IDLE_NS)
+            return false;
+        for (; seen < briefing->sighting_count && !approach->aimed; seen++) {
+            const Sighting *sighting = &briefing->sightings[seen % SIGHTING_COUNT];
+            if (sighting->thread.tid != approach->tid)
+                continue;
+            sampled_ns = clock_now_ns();
+            ran_ns += sighting->period_ns;
+            is_called(approach, lookout, sighting->registers.value[REGISTER_IP]);
+        }
+    }
+    const ThreadStatus status = thread_status(approach->tid);
+    approach->cpu = status.cpu;
+    return status.state == 'R';
+}
+
 bool approach_wait(Approach *approach, uint64_t delay_ns, Lookout *lookout)
 {
-    if (!approach->watch) {
-        const ThreadStatus status = thread_status(approach->tid);
-        approach->cpu = status.cpu;
-        return status.state == 'R';
-    }
+    if (!approach->watch)
+        return wait_by_sightings(approach, delay_ns, lookout);
     const uint64_t wanted = delay_ns / (lookout ? LOOKOUT_PERIOD_NS : 4 * LOOKOUT_PERIOD_NS) + 1,
                    period_ns = delay_ns / wanted;
     uint64_t transfers = thread_transfer_calls(approach->tid);
@@ -53,10 +82,8 @@ bool approach_wait(Approach *approach, uint64_t delay_ns, Lookout *lookout)
         const double rate =
             (double)(transfers - transfers_before) / (double)((news.samples - before.samples) * period_ns);
         approach->transfers_per_ns = before.samples ? (approach->transfers_per_ns + rate) / 2 : rate;
-        if ((approach->aimed = lookout && lookout_see(lookout, news.ip))) {
-            lookout_tried(lookout, news.ip);
+        if (is_called(approach, lookout, news.ip))
             break;
-        }
     }
     return true;
 }
@@ -73,7 +100,6 @@ bool approach_close_in(Approach *approach, Hold *hold)
          tries++) {
         const WatchNews news = watch_read(approach->watch);
         approach->samples = news.samples;
-        approach->ip = news.ip;
         if (news.preempted_after_ns > 0 &&
             news.preempted_after_ns <= approach->sample_cost_ns + MOST_SWITCH_DELAY_NS &&
             news.cpu == sched_getcpu())

@@ -226,6 +226,7 @@ static bool approach_thread(Attempt *attempt)
 {
     const AttemptPlan *plan = attempt->plan;
     attempt->approach.tid = plan->thread.tid;
+    attempt->approach.briefing = plan->briefing;
     attempt->approach.sample_cost_ns = plan->sample_cost.quiet_ns;
     if (plan->has_perf && (!(attempt->approach.watch = watch_new(plan->thread.tid, WATCH_FOR_STOP)) ||
                            !(attempt->timer = watch_new(plan->thread.tid, WATCH_SNAPSHOTS))))

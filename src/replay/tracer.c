@@ -89,8 +89,7 @@ static bool runs_alone(const Briefing *briefing, Tracee thread)
 /* Watching the thread all the time costs a part of the budget, which only a young command can spare. */
 static bool looks_for_loops(const Tracer *tracer)
 {
-    return !tracer->stopwatch && pace_is_early(&tracer->pace) &&
-           pace_wait_ns(&tracer->pace) <= MOST_ADVANCE_NS;
+    return pace_is_early(&tracer->pace) && pace_wait_ns(&tracer->pace) <= MOST_ADVANCE_NS;
 }
 
 /* Chance must have as much say as the helper's time, or windows would keep step with a program's rounds. */
@@ -116,6 +115,7 @@ static AttemptResult try_thread(Tracer *tracer, Tracee thread, const AttemptResu
         .thread = thread,
         .helper = helper,
         .trips = tracer->trips,
+        .briefing = tracer->briefing,
         .launched = config->launched,
         .has_perf = !tracer->stopwatch,
         .runs_alone = runs_alone(tracer->briefing, thread),
