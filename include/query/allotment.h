@@ -1,6 +1,6 @@
 /* How much sampled time each window stands for. At first that is the time nearest to it. But the time profile
  * knows each function's share far better than the windows do, so time then moves between them until they
- * agree with it. A stratum is a function of one program. */
+ * agree with it. A stratum is a function or a loop of one program. */
 #pragma once
 
 #include <glib.h>
@@ -22,9 +22,7 @@ typedef struct {
     const Part *parts; /* in order of their windows */
     const Spell *spells;
     size_t part_count, spell_count;
-    /* Windows are numbered by program, and then in order of time. */
-    const uint32_t *program_of_window;
-    uint32_t window_end, stratum_end, program_end;
+    uint32_t window_end, stratum_end; /* windows are numbered by program, and then in order of time */
 } Allotment;
 
 /* Nanoseconds for each window, which add up to each program's. The caller frees them. */

@@ -9,7 +9,7 @@ typedef struct {
     uint32_t first_count, end_count; /* its rows in TABLE_WINDOW_COUNTS */
     double weight;                   /* a count times this is its part of the run's figure */
     double stands_for_ns;
-    double cost; /* of all its counts, by weights_cost() */
+    double cost; /* of all its counts, by window_count_cost() */
     WindowId id;
     ThreadId thread;
     uint32_t stratum;    /* windows that did alike work are adjacent and share this */

@@ -11,6 +11,3 @@ void weights_free(Weights *weights);
 
 bool weights_cover(const Weights *weights, const Profile *profile, const Observation *observation);
 bool weights_leave_out(const Weights *weights, const Profile *profile, const Observation *observation);
-
-/* In rough cycles, which only tell where a window spent its time, and not how much. */
-double weights_cost(const Weights *weights, const WindowCount *count);

@@ -25,13 +25,9 @@ typedef struct {
 } Snapshot;
 
 typedef struct {
-    size_t snapshot;
-    uint64_t position; /* in the trace */
-} Moment;
-
-typedef struct {
     WindowOutcome outcome;
-    Moment first, last; /* what precedes the first only warms the caches */
+    uint64_t from, to;       /* starts of blocks in the trace; what precedes them only warms the caches */
+    uint64_t from_ns, to_ns; /* of the thread's user-mode time since the pause */
     Odometers odometers;
 } Stretch;
 

@@ -14,13 +14,15 @@
 enum {
     MOST_ODOMETERS = 24,
     CHECKPOINTS = 8,
+    MOST_STATES = 32,
 };
 
 /* Its low 32 bits are what is read. */
 typedef struct {
     uint64_t address; /* or a Register */
-    uint64_t in_register;
-    double per_word; /* its advance for each word of trace */
+    uint32_t in_register;
+    uint32_t is_exact; /* as a loop's counter is; others keep their pace only while the data stays alike */
+    double per_word;   /* its advance for each word of trace */
 } Odometer;
 
 typedef struct {
@@ -49,12 +51,27 @@ static inline OdometerStep odometer_step(uint64_t before, uint64_t after, uint64
 typedef struct {
     GArray *candidates;
     uint64_t positions[CHECKPOINTS + 1];
+    Registers registers[CHECKPOINTS];
     unsigned checkpoints;
 } OdometerSearch;
 
-/* Looks at memory, up to CHECKPOINTS times in a run that began with a rewind. The search starts as zeros. */
-void odometer_checkpoint(OdometerSearch *search, const Mirror *mirror, uint64_t position);
+/* Looks at the replay, up to CHECKPOINTS times in a run that began with a rewind. The search starts as zeros.
+ */
+void odometer_checkpoint(OdometerSearch *search, const Mirror *mirror, const Registers *registers,
+                         uint64_t position);
 /* Adds the steadiest words, and frees the search. */
 void odometers_add_memory(Odometers *odometers, OdometerSearch *search);
 void odometers_add_registers(Odometers *odometers, const Registers *const *states, const uint64_t *positions,
                              size_t count);
+
+static inline bool odometers_hold_at(const Odometers *odometers, const Registers *registers)
+{
+    const uint64_t ip = registers->value[REGISTER_IP], sp = registers->value[REGISTER_SP];
+    return ip >= odometers->lowest_ip && ip <= odometers->highest_ip && sp >= odometers->lowest_sp &&
+           sp <= odometers->highest_sp;
+}
+
+/* For a trace that is over before the real thread has been seen a few times. If it is a loop that the thread
+ * went on with in these later states, adds its counters and returns its nanoseconds per word; else 0. */
+double odometers_time_loop(Odometers *odometers, const OdometerSearch *search, const Registers *const *states,
+                           const uint64_t *elapsed_ns, size_t count);

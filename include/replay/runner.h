@@ -117,5 +117,5 @@ void runner_make_room(Runner *runner);
 
 RunResult runner_run(Runner *runner, const ThreadState *start, const RunPlan *plan);
 
-/* Where a run that ended at a system call stands. */
+/* Where a run stands: while it hands over its trace, or once it has ended at a system call. */
 Registers runner_registers(const Runner *runner);

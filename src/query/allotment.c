@@ -3,20 +3,13 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/sorted.h"
 
 enum {
     HOLDERS_TO_ASK = 8, /* on either side */
-    TRIMMING_ROUNDS = 10,
-    /* A stratum that marks more than one window in this many is no rarity that luck or aim has overdrawn. */
-    RARITY = 4,
 };
 /* A part is told from counts, and may be this factor off the time that it really took. */
 #define SLACK 1.5
-#define MARKING_SHARE 0.15
-/* So that a stratum that happens to have no sample is not taken to have no time. */
-#define ABOUT_ONE_SAMPLE_NS ((double)NS_PER_MS)
 
 /* A part, filed under its stratum. */
 typedef struct {
@@ -26,8 +19,6 @@ typedef struct {
 
 typedef struct {
     uint32_t first, end; /* of its holders */
-    uint32_t marked;     /* windows that it is a large part of */
-    double sampled_ns, allotted_ns;
 } Stratum;
 
 typedef struct {
@@ -51,7 +42,6 @@ static void file_parts(Solver *solver)
     for (const Part *part = given->parts; part < given->parts + given->part_count; part++) {
         Stratum *stratum = &solver->strata[part->stratum];
         solver->holders[stratum->end++] = (Holder){part->window, part->share};
-        stratum->marked += part->share >= MARKING_SHARE;
     }
 }
 
@@ -93,7 +83,6 @@ static void place_spells(Solver *solver)
     for (const Spell *spell = given->spells; spell < end; spell++) {
         near_ns[spell->window] += spell->ns;
         held_ns[spell->window] += is_held(solver, spell) ? spell->ns : 0;
-        solver->strata[spell->stratum].sampled_ns += spell->ns;
     }
     for (const Spell *spell = given->spells; spell < end; spell++) {
         if (held_ns[spell->window] == 0)
@@ -104,43 +93,6 @@ static void place_spells(Solver *solver)
     }
 }
 
-typedef struct {
-    uint32_t windows;
-    double ns, trimmed_ns;
-} Program;
-
-/* A window that ran a rare stratum beside a common one has kept the common one's time, and so stands for far
- * more of the rare one than there is. What it gives up goes to its program's windows alike. */
-static void trim_overdrawn(Solver *solver)
-{
-    const Allotment *given = solver->given;
-    const Part *end = given->parts + given->part_count;
-    g_autofree Program *programs = g_new0(Program, given->program_end);
-    g_autofree double *factors = g_new(double, given->window_end);
-    for (uint32_t window = 0; window < given->window_end; window++) {
-        programs[given->program_of_window[window]].windows += solver->ns[window] > 0;
-        programs[given->program_of_window[window]].ns += solver->ns[window];
-        factors[window] = 1;
-    }
-    for (uint32_t i = 0; i < given->stratum_end; i++)
-        solver->strata[i].allotted_ns = 0;
-    for (const Part *part = given->parts; part < end; part++)
-        solver->strata[part->stratum].allotted_ns += part->share * solver->ns[part->window];
-    for (const Part *part = given->parts; part < end; part++) {
-        const Stratum *stratum = &solver->strata[part->stratum];
-        const double allowed_ns = SLACK * stratum->sampled_ns + ABOUT_ONE_SAMPLE_NS;
-        if (part->share >= MARKING_SHARE && stratum->allotted_ns > allowed_ns &&
-            stratum->marked * RARITY <= programs[given->program_of_window[part->window]].windows)
-            factors[part->window] -= part->share * (1 - allowed_ns / stratum->allotted_ns);
-    }
-    for (uint32_t window = 0; window < given->window_end; window++)
-        programs[given->program_of_window[window]].trimmed_ns += solver->ns[window] *= factors[window];
-    for (uint32_t window = 0; window < given->window_end; window++) {
-        const Program *program = &programs[given->program_of_window[window]];
-        solver->ns[window] *= program->trimmed_ns > 0 ? program->ns / program->trimmed_ns : 0;
-    }
-}
-
 double *allotment_solve(const Allotment *allotment)
 {
     g_autofree Stratum *strata = g_new0(Stratum, allotment->stratum_end);
@@ -148,7 +100,5 @@ double *allotment_solve(const Allotment *allotment)
     Solver solver = {allotment, strata, holders, g_new0(double, allotment->window_end)};
     file_parts(&solver);
     place_spells(&solver);
-    for (int round = 0; round < TRIMMING_ROUNDS; round++)
-        trim_overdrawn(&solver);
     return solver.ns;
 }

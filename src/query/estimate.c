@@ -1,6 +1,6 @@
 #include "query/estimate.h"
 
-#include "profile/modelled.h"
+#include "query/code_units.h"
 #include "query/weights.h"
 
 /* The part of the unsure accesses that may have been judged wrongly on balance. */
@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct EstimateDetail {
     Weights *weights;
+    ModelledEvents modelled;
     Spread *spreads;
     EventSums *events;
     uint32_t event_end;
@@ -90,6 +91,7 @@ Estimate *estimate_new(const Profile *profile, uint32_t from_ms, uint32_t to_ms)
     estimate->detail = g_new0(Detail, 1);
     estimate->covered_share = NAN;
     const ModelledEvents modelled = modelled_events_find(profile);
+    estimate->detail->modelled = modelled;
     const bool replayed = modelled.levels[LEVEL_L2].evict || profile_end(profile, TABLE_WINDOWS) > 1;
     if (replayed) {
         estimate->detail->weights = weights_assign(estimate, profile, from_ms, to_ms);
@@ -123,7 +125,7 @@ bool estimate_leaves_out(const Estimate *estimate, const Profile *profile, const
 
 double estimate_count_ns(const Estimate *estimate, const WeightedWindow *window, const WindowCount *count)
 {
-    const double cost = weights_cost(estimate->detail->weights, count);
+    const double cost = window_count_cost(&estimate->detail->modelled, count);
     return cost > 0 ? cost / window->cost * window->stands_for_ns / window->weight : 0;
 }
 

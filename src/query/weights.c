@@ -1,8 +1,8 @@
 /* Which windows a run has, what each of them ran, and which of the sampled time they cover. */
 #include "query/weights.h"
 
-#include "profile/modelled.h"
 #include "query/allotment.h"
+#include "query/code_units.h"
 #include "query/window_timing.h"
 
 enum {
@@ -13,12 +13,7 @@ enum {
  * of time, or this share of it. */
 #define MAJOR_WINDOWS 2.0
 #define MAJOR_SHARE 0.05
-/* Windows that one function has this much of are alike enough to be compared with each other. */
-#define PURE_SHARE 0.6
 #define LARGE_SHARE 0.15
-#define INSTRUCTION_COST 0.4
-#define L1D_MISS_COST 3.0
-#define L2_MISS_COST 25.0
 
 /* The processes of one name in one run. */
 typedef struct {
@@ -30,10 +25,10 @@ typedef struct {
     double ns;
 } Program;
 
-/* A function of a program. */
+/* A function or a loop of a program. */
 typedef struct {
     uint32_t program;
-    FunctionId function;
+    uint32_t unit;
     ThreadId thread; /* 0 for all */
     bool replayed;
     bool by_thread;                     /* threads with windows of their own also have strata of their own */
@@ -47,7 +42,7 @@ typedef struct {
     WeightedWindow weighted;
 } Attempt;
 
-/* The stratum that a function was last asked for, which is far quicker to get than by its hash. */
+/* The stratum that a unit was last asked for, which is far quicker to get than by its hash. */
 typedef struct {
     uint32_t program, stratum;
 } Recent;
@@ -60,8 +55,8 @@ struct Weights {
     GArray *attempts; /* by program, then time */
     GArray *parts;
     uint32_t *program_of_thread, *windows_of_thread;
-    FunctionId *function_of_stack;
-    Recent *recent; /* by function */
+    uint32_t *unit_of_stack;
+    Recent *recent; /* by unit */
     uint32_t thread_end, stack_end;
 };
 
@@ -100,13 +95,13 @@ static Stratum *stratum_at(const Weights *weights, uint32_t position)
 
 static Stratum stratum_key(const Weights *weights, uint32_t program, StackId stack)
 {
-    return (Stratum){.program = program, .function = weights->function_of_stack[stack]};
+    return (Stratum){.program = program, .unit = weights->unit_of_stack[stack]};
 }
 
 static uint32_t add_stratum(Weights *weights, ThreadId thread, StackId stack)
 {
     const Stratum key = stratum_key(weights, weights->program_of_thread[thread], stack);
-    Recent *recent = &weights->recent[key.function];
+    Recent *recent = &weights->recent[key.unit];
     if (recent->program != key.program)
         *recent = (Recent){key.program, row_set_add(&weights->strata, &key)};
     return recent->stratum;
@@ -119,20 +114,15 @@ static uint32_t narrow_to_thread(Weights *weights, uint32_t id, ThreadId thread)
     if (!whole->by_thread || weights->windows_of_thread[thread] < LEAST_OWN_WINDOWS)
         return id;
     return row_set_add(&weights->strata,
-                       &(Stratum){.program = whole->program, .function = whole->function, .thread = thread});
+                       &(Stratum){.program = whole->program, .unit = whole->unit, .thread = thread});
 }
 
-/* In two passes, since following each stack to its function would wait for memory three times over. */
-static void find_functions(Weights *weights, const Profile *profile)
+static void find_units(Weights *weights, const Profile *profile)
 {
-    g_autofree FunctionId *of_location = g_new0(FunctionId, profile_end(profile, TABLE_LOCATIONS));
-    for (LocationId id = 1; id < profile_end(profile, TABLE_LOCATIONS); id++)
-        of_location[id] = profile_outer_function(profile, id);
-    weights->recent = g_new0(Recent, profile_end(profile, TABLE_FUNCTIONS));
+    const CodeUnits units = code_units_find(profile, &weights->events);
+    weights->unit_of_stack = units.of_stack;
     weights->stack_end = profile_end(profile, TABLE_STACKS);
-    weights->function_of_stack = g_new(FunctionId, weights->stack_end);
-    for (StackId id = 0; id < weights->stack_end; id++)
-        weights->function_of_stack[id] = of_location[profile_stack(profile, id)->location];
+    weights->recent = g_new0(Recent, units.end);
 }
 
 static void find_programs(Weights *weights, const Profile *profile)
@@ -149,15 +139,6 @@ static void find_programs(Weights *weights, const Profile *profile)
         program_at(weights, program)->rest = row_set_add(&weights->strata, &(Stratum){.program = program});
 }
 
-double weights_cost(const Weights *weights, const WindowCount *count)
-{
-    const ModelledEvents *events = &weights->events;
-    return (double)count->value * (count->event == events->instructions             ? INSTRUCTION_COST
-                                   : count->event == events->levels[LEVEL_L1D].miss ? L1D_MISS_COST
-                                   : count->event == events->levels[LEVEL_L2].miss  ? L2_MISS_COST
-                                                                                    : 0);
-}
-
 /* Notes which functions a window ran, and how its time divides among them. */
 static void read_counts(Weights *weights, const Profile *profile, uint32_t position)
 {
@@ -165,7 +146,7 @@ static void read_counts(Weights *weights, const Profile *profile, uint32_t posit
     const uint32_t first_part = weights->parts->len;
     for (uint32_t row = attempt->weighted.first_count; row < attempt->weighted.end_count; row++) {
         const WindowCount *count = profile_window_count(profile, row);
-        const double cost = weights_cost(weights, count);
+        const double cost = window_count_cost(&weights->events, count);
         if (cost == 0)
             continue;
         const uint32_t id = add_stratum(weights, attempt->weighted.thread, count->stack);
@@ -304,7 +285,7 @@ static uint32_t *classify_time(Weights *weights, const Profile *profile)
         const Observation *observation = profile_observation(profile, row);
         const Context *context = profile_context(profile, observation->context);
         if (row + 2 * LOOK_AHEAD < end)
-            __builtin_prefetch(&weights->function_of_stack[observation[2 * LOOK_AHEAD].stack]);
+            __builtin_prefetch(&weights->unit_of_stack[observation[2 * LOOK_AHEAD].stack]);
         if (observation->event != weights->time || context->in_kernel ||
             observation->time_ms < weights->from_ms || observation->time_ms >= weights->to_ms)
             continue;
@@ -373,13 +354,10 @@ static void hand_out_time(Weights *weights, const Profile *profile, Estimate *es
     g_autoptr(GArray) spells = g_array_sized_new(FALSE, FALSE, sizeof(Spell), 1);
     find_spells(weights, profile, estimate, spells);
     const uint32_t count = weights->attempts->len;
-    g_autofree uint32_t *programs = g_new(uint32_t, count);
-    for (uint32_t i = 0; i < count; i++)
-        programs[i] = attempt_at(weights, i)->program;
     if (spells->len > 0) {
-        g_autofree double *ns = allotment_solve(
-            &(Allotment){part_at(weights, 0), (const Spell *)spells->data, weights->parts->len, spells->len,
-                         programs, count, weights->strata.count, weights->programs.count});
+        g_autofree double *ns =
+            allotment_solve(&(Allotment){part_at(weights, 0), (const Spell *)spells->data,
+                                         weights->parts->len, spells->len, count, weights->strata.count});
         for (uint32_t i = 0; i < count; i++)
             attempt_at(weights, i)->weighted.stands_for_ns = ns[i];
     }
@@ -424,7 +402,7 @@ Weights *weights_assign(Estimate *estimate, const Profile *profile, uint32_t fro
     };
     row_set_init(&weights->programs, sizeof(Program), offsetof(Program, first));
     row_set_init(&weights->strata, sizeof(Stratum), offsetof(Stratum, replayed));
-    find_functions(weights, profile);
+    find_units(weights, profile);
     find_programs(weights, profile);
     find_attempts(weights, profile);
     settle_strata(weights);
@@ -443,7 +421,7 @@ void weights_free(Weights *weights)
     g_array_unref(weights->parts);
     g_free(weights->program_of_thread);
     g_free(weights->windows_of_thread);
-    g_free(weights->function_of_stack);
+    g_free(weights->unit_of_stack);
     g_free(weights->recent);
     g_free(weights);
 }
@@ -457,7 +435,7 @@ static const Stratum *find_stratum(const Weights *weights, const Profile *profil
         observation->stack >= weights->stack_end)
         return NULL;
     const Stratum key = stratum_key(weights, weights->program_of_thread[context->thread], observation->stack);
-    const Recent recent = weights->recent[key.function];
+    const Recent recent = weights->recent[key.unit];
     return stratum_at(weights,
                       recent.program == key.program ? recent.stratum : row_set_find(&weights->strata, &key));
 }

@@ -139,12 +139,12 @@ static WindowOutcome await_snapshots(Attempt *attempt)
     return !attempt->chained || time_chain(attempt, transfers) ? WINDOW_CONFIRMED : WINDOW_SYSTEM_CALL;
 }
 
-static bool is_sound(const Stretch *stretch, size_t snapshot_count)
+static bool is_sound(const Stretch *stretch)
 {
     if (stretch->outcome != WINDOW_CONFIRMED)
         return stretch->outcome < WINDOW_OUTCOME_COUNT;
-    return stretch->first.snapshot < stretch->last.snapshot && stretch->last.snapshot < snapshot_count &&
-           stretch->first.position < stretch->last.position && stretch->odometers.count <= MOST_ODOMETERS;
+    return stretch->from < stretch->to && stretch->from_ns < stretch->to_ns &&
+           stretch->odometers.count <= MOST_ODOMETERS;
 }
 
 static WindowOutcome receive_counts(const Attempt *attempt, GByteArray *answer)
@@ -160,17 +160,15 @@ static WindowOutcome receive_counts(const Attempt *attempt, GByteArray *answer)
 static WindowOutcome receive_stretch(Attempt *attempt, Stretch *stretch)
 {
     HelperLink *helper = attempt->plan->helper;
-    const Snapshot *snapshots = attempt->finish.finish.snapshots;
-    helper->broken = !helper_receive_exactly(helper, stretch, sizeof *stretch) ||
-                     !is_sound(stretch, attempt->finish.finish.snapshot_count);
+    helper->broken = !helper_receive_exactly(helper, stretch, sizeof *stretch) || !is_sound(stretch);
     if (helper->broken)
         return WINDOW_UNSUPPORTED;
     if (stretch->outcome != WINDOW_CONFIRMED) {
         pause_learn_speed(&attempt->pause, 0, 0);
         return stretch->outcome;
     }
-    attempt->times.resumed_ns = snapshots[stretch->last.snapshot].elapsed_ns;
-    pause_learn_speed(&attempt->pause, attempt->times.resumed_ns, stretch->last.position);
+    attempt->times.resumed_ns = stretch->to_ns;
+    pause_learn_speed(&attempt->pause, attempt->times.resumed_ns, stretch->to);
     return WINDOW_CONFIRMED;
 }
 
@@ -181,9 +179,7 @@ static WindowOutcome count_stretch(Attempt *attempt, GByteArray *answer)
     const WindowOutcome outcome = receive_stretch(attempt, &stretch);
     if (outcome != WINDOW_CONFIRMED)
         return outcome;
-    const uint64_t words = stretch.last.position - stretch.first.position,
-                   ns = attempt->times.resumed_ns -
-                        attempt->finish.finish.snapshots[stretch.first.snapshot].elapsed_ns;
+    const uint64_t words = stretch.to - stretch.from, ns = stretch.to_ns - stretch.from_ns;
     if (stretch.odometers.count > 0)
         begin_trip(
             attempt,

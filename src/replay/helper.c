@@ -183,20 +183,17 @@ static bool send_counts(Helper *helper, uint64_t duration_ns, uint32_t most_pick
 
 static bool finish(Helper *helper, const HelperRequest *request)
 {
-    const Snapshot *snapshots = request->finish.snapshots;
     const Stretch stretch = match_snapshots(helper->runner, helper->mirror, &helper->start, &helper->explored,
-                                            request->finish.brief ? helper->usual_words : 0, snapshots,
-                                            request->finish.snapshot_count);
+                                            request->finish.brief ? helper->usual_words : 0,
+                                            request->finish.snapshots, request->finish.snapshot_count);
     if (!channel_send(helper->socket, &stretch, sizeof stretch, NULL, 0))
         return false;
     if (stretch.outcome != WINDOW_CONFIRMED)
         return true;
-    helper->usual_words = stretch.last.position;
+    helper->usual_words = stretch.to;
     simulate_chain(helper);
-    simulate(helper, stretch.first.position, stretch.last.position);
-    return send_counts(
-        helper, snapshots[stretch.last.snapshot].elapsed_ns - snapshots[stretch.first.snapshot].elapsed_ns,
-        request->finish.most_picks);
+    simulate(helper, stretch.from, stretch.to);
+    return send_counts(helper, stretch.to_ns - stretch.from_ns, request->finish.most_picks);
 }
 
 static bool serve(Helper *helper, const HelperRequest *request)

@@ -14,6 +14,8 @@ enum {
     /* A fast thread can be through a whole window before its third snapshot. */
     ENOUGH_MOMENTS = 3,
     MOST_OVERRUN = 3,
+    /* Fewer say little, since the first snapshots find the thread coldest. */
+    TELLING_MOMENTS = 4,
     /* Between looks at the odometers and the clock. */
     LEAST_CHUNK_WORDS = 256,
     MOST_CHUNK_WORDS = 4096,
@@ -21,6 +23,13 @@ enum {
     WARMING_PART = 3,
     SHORT_WARMING_PART = 2,
 };
+
+_Static_assert((int)MOST_SNAPSHOTS <= (int)MOST_STATES, "odometers can be read in all snapshots");
+
+typedef struct {
+    size_t snapshot;
+    uint64_t position; /* in the trace */
+} Moment;
 
 typedef struct {
     size_t snapshot;
@@ -30,6 +39,7 @@ typedef struct {
 } Search;
 
 typedef struct {
+    const Runner *runner;
     Mirror *mirror;
     const Snapshot *snapshots;
     Probe probes[MOST_PROBES];
@@ -58,9 +68,11 @@ static bool count_trace(void *listener, G_GNUC_UNUSED const uint64_t *words, siz
 {
     Matcher *matcher = listener;
     matcher->words += count;
-    if (count > 0 &&
-        matcher->words >= matcher->odometer_words * (matcher->odometer_search.checkpoints + 1) / CHECKPOINTS)
-        odometer_checkpoint(&matcher->odometer_search, matcher->mirror, matcher->words);
+    if (count > 0 && matcher->words >=
+                         matcher->odometer_words * (matcher->odometer_search.checkpoints + 1) / CHECKPOINTS) {
+        const Registers registers = runner_registers(matcher->runner);
+        odometer_checkpoint(&matcher->odometer_search, matcher->mirror, &registers, matcher->words);
+    }
     if (matcher->words < matcher->explored_words)
         return true;
     if (!matcher->deadline_ns)
@@ -198,11 +210,54 @@ static void find_odometers(Matcher *matcher, const Moment *moments, size_t met, 
     odometers_add_memory(odometers, &matcher->odometer_search);
 }
 
+static Stretch between_moments(const Snapshot *snapshots, const Moment *moments, size_t met,
+                               const Odometers *odometers)
+{
+    const Moment *first = moments, *last = &moments[met - 1];
+    const uint64_t warming_part = last->position > MOST_WINDOW_WORDS / 2 ? WARMING_PART : SHORT_WARMING_PART;
+    while (first + 1 < last && first->position < last->position / warming_part)
+        first++;
+    return (Stretch){WINDOW_CONFIRMED,
+                     first->position,
+                     last->position,
+                     snapshots[first->snapshot].elapsed_ns,
+                     snapshots[last->snapshot].elapsed_ns,
+                     *odometers};
+}
+
+/* A loop that touches a new page at every step is copied far more slowly than it runs. Its counter says how
+ * fast it went on beyond the first `words`, which are known to be right. */
+static bool time_by_counter(const Matcher *matcher, size_t count, uint64_t words, Stretch *stretch)
+{
+    const Registers *states[MOST_SNAPSHOTS];
+    uint64_t elapsed_ns[MOST_SNAPSHOTS];
+    const size_t cold = count / WARMING_PART;
+    for (size_t i = cold; i < count; i++) {
+        states[i - cold] = &matcher->snapshots[i].registers;
+        elapsed_ns[i - cold] = matcher->snapshots[i].elapsed_ns;
+    }
+    Odometers odometers;
+    const double ns_per_word =
+        odometers_time_loop(&odometers, &matcher->odometer_search, states, elapsed_ns, count - cold);
+    const OdometerSearch *search = &matcher->odometer_search;
+    uint64_t from = 0;
+    for (unsigned i = 1; i <= search->checkpoints && search->positions[i] <= words / SHORT_WARMING_PART; i++)
+        from = search->positions[i];
+    const uint64_t from_ns = (uint64_t)((double)from * ns_per_word),
+                   to_ns = (uint64_t)((double)words * ns_per_word);
+    /* Had it taken longer, more snapshots would have matched. */
+    if (from_ns == 0 || to_ns > matcher->snapshots[0].elapsed_ns * 2 * TELLING_MOMENTS)
+        return false;
+    *stretch = (Stretch){WINDOW_CONFIRMED, from, words, from_ns, to_ns, odometers};
+    return true;
+}
+
 Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start, const RunResult *explored,
                         uint64_t usual_words, const Snapshot *snapshots, size_t count)
 {
     const bool brief = usual_words > 0, extends = explored->end == END_ASKED && !explored->unrepeatable;
-    Matcher matcher = {.mirror = mirror,
+    Matcher matcher = {.runner = runner,
+                       .mirror = mirror,
                        .snapshots = snapshots,
                        .explored_words = explored->words,
                        .odometer_words = brief ? MAX(usual_words, explored->words) : explored->words,
@@ -216,7 +271,6 @@ Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start
                           .most_words = CLAMP(matcher.odometer_words / CHECKPOINTS / 4, LEAST_CHUNK_WORDS,
                                               MOST_CHUNK_WORDS)});
 
-    Stretch stretch = {0};
     Moment moments[MOST_PROBES];
     size_t tied = 0;
     const size_t all_met = list_moments(&matcher, moments, &tied);
@@ -224,16 +278,11 @@ Stretch match_snapshots(Runner *runner, Mirror *mirror, const ThreadState *start
         moments[all_met - 1].position < matcher.words / 2)
         return (Stretch){.outcome = WINDOW_DIVERGED};
     const size_t met = keep_one_phase(snapshots, count, moments, all_met);
+    Stretch stretch = {0};
     find_odometers(&matcher, moments, met, &stretch.odometers);
-    if (met < 2)
-        return (Stretch){.outcome = explain_failure(explored, met, tied)};
-
-    stretch.last = moments[met - 1];
-    const uint64_t warming_part =
-        stretch.last.position > MOST_WINDOW_WORDS / 2 ? WARMING_PART : SHORT_WARMING_PART;
-    size_t first = 0;
-    while (first < met - 2 && moments[first].position < stretch.last.position / warming_part)
-        first++;
-    stretch.first = moments[first];
-    return stretch;
+    const uint64_t right_words = MAX(brief ? 0 : explored->words, met > 0 ? moments[met - 1].position : 0);
+    if (all_met < TELLING_MOMENTS && time_by_counter(&matcher, count, right_words, &stretch))
+        return stretch;
+    return met < 2 ? (Stretch){.outcome = explain_failure(explored, met, tied)}
+                   : between_moments(snapshots, moments, met, &stretch.odometers);
 }

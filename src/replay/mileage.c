@@ -14,8 +14,9 @@ enum {
  */
 #define MOST_SPEEDUP 40.0
 #define MOST_SLOWDOWN 15.0
-/* A counter that starts over between readings, or that other code drives, seems to creep. */
-#define MOST_DOUBTFUL_SLOWDOWN 2.5
+/* A counter that starts over between readings seems to creep, and one that the data drives may creep or race.
+ */
+#define MOST_DOUBTFUL_FACTOR 2.5
 /* Below the first, the few steps that span a new start can be left out. Above the second, they are ambiguous.
  */
 #define LEAST_LAPS_IN_STEP 0.15
@@ -33,13 +34,6 @@ bool mileage_read_memory(const Odometers *odometers, pid_t tid, MileageReading *
     }
     return count > 0 && process_vm_readv(tid, local, count, remote, count, 0) ==
                             (ssize_t)(count * sizeof *reading->values);
-}
-
-static bool is_in_loop(const Odometers *odometers, const Sighting *sighting)
-{
-    const uint64_t ip = sighting->registers.value[REGISTER_IP], sp = sighting->registers.value[REGISTER_SP];
-    return ip >= odometers->lowest_ip && ip <= odometers->highest_ip && sp >= odometers->lowest_sp &&
-           sp <= odometers->highest_sp;
 }
 
 /* A counter may start over once or twice between two samples. Its range, and the window's speed, tell how
@@ -64,7 +58,8 @@ static size_t list_register_steps(const Mileage *mileage, const Odometer *odomet
     size_t count = 0;
     for (size_t i = 1; i < mileage->sighting_count; i++) {
         const Sighting *before = &mileage->sightings[i - 1], *after = before + 1;
-        if (!is_in_loop(mileage->odometers, before) || !is_in_loop(mileage->odometers, after))
+        if (!odometers_hold_at(mileage->odometers, &before->registers) ||
+            !odometers_hold_at(mileage->odometers, &after->registers))
             continue;
         const uint64_t value = after->registers.value[reg];
         steps[count++] = odometer_step(before->registers.value[reg], value, after->period_ns);
@@ -132,7 +127,7 @@ static double typical_slope(const OdometerStep *steps, size_t count, size_t at, 
 static double speed_by(const Odometer *odometer, const OdometerStep *steps, size_t count, double window_speed)
 {
     double advance = 0, span = 0, squares = 0, steady = 0;
-    bool doubtful = !odometer->in_register;
+    bool doubtful = !odometer->in_register || !odometer->is_exact;
     double typical = 0;
     for (size_t i = 0; count >= LEAST_STEPS && i < count; i++) {
         if (odometer->in_register || i == 0)
@@ -151,15 +146,18 @@ static double speed_by(const Odometer *odometer, const OdometerStep *steps, size
         sqrt(squares / steady) > MOST_UNEVENNESS)
         return 0;
     const double speed = advance / span / odometer->per_word;
-    const double least = window_speed / (doubtful ? MOST_DOUBTFUL_SLOWDOWN : MOST_SLOWDOWN);
-    return speed >= least && speed <= window_speed * MOST_SPEEDUP ? speed : 0;
+    const double least = window_speed / (doubtful ? MOST_DOUBTFUL_FACTOR : MOST_SLOWDOWN);
+    return speed >= least &&
+                   speed <= window_speed * (odometer->is_exact ? MOST_SPEEDUP : MOST_DOUBTFUL_FACTOR)
+               ? speed
+               : 0;
 }
 
 double mileage_speed(const Mileage *mileage)
 {
     g_autofree OdometerStep *steps =
         g_new(OdometerStep, MAX(mileage->sighting_count, mileage->reading_count));
-    double speeds[MOST_ODOMETERS];
+    double speeds[MOST_ODOMETERS + 1];
     size_t found = 0;
     for (size_t which = 0; which < mileage->odometers->count; which++) {
         const Odometer *odometer = &mileage->odometers->list[which];
@@ -168,7 +166,10 @@ double mileage_speed(const Mileage *mileage)
         speeds[found] = speed_by(odometer, steps, drop_standstills(steps, count), mileage->window_speed);
         found += speeds[found] > 0;
     }
-    return found > 0 ? statistics_median(speeds, found) : 0;
+    if (found == 0)
+        return 0;
+    speeds[found] = mileage->window_speed; /* which breaks a tie */
+    return statistics_median(speeds, found | 1);
 }
 
 double mileage_ns_per_count(const Mileage *mileage)

@@ -3,14 +3,15 @@
 #include <math.h>
 
 #include "base/statistics.h"
-#include "replay/runner.h"
 
 enum {
     MOST_CANDIDATES = 1 << 15,
     LEAST_STEPS = 3,
     LEAST_ADVANCE = 16, /* so that rounding to whole units does not matter */
     MOST_REGISTER_ODOMETERS = 8,
+    LOOP_REACH_BYTES = 256, /* from the block that closes it */
 };
+#define EXACT_UNEVENNESS 0.02
 
 typedef struct {
     double slope;      /* 0 if it does not advance steadily */
@@ -20,7 +21,7 @@ typedef struct {
 
 static Trend find_trend(const OdometerStep *steps, size_t count)
 {
-    double slopes[MOST_PROBES];
+    double slopes[MOST_STATES];
     if (count < LEAST_STEPS)
         return (Trend){0};
     for (size_t i = 0; i < count; i++)
@@ -48,6 +49,11 @@ static bool is_odometer(Trend trend)
     return trend.slope != 0 && trend.advance >= LEAST_ADVANCE && trend.unevenness <= MOST_UNEVENNESS;
 }
 
+static Odometer odometer_of(uint64_t address, bool in_register, Trend trend)
+{
+    return (Odometer){address, in_register, trend.unevenness <= EXACT_UNEVENNESS, trend.slope};
+}
+
 typedef struct {
     uint64_t address;
     const uint32_t *word;
@@ -71,7 +77,8 @@ static void note_changed_words(void *visitor, uint64_t address, const uint8_t *o
         g_array_set_size(candidates, first);
 }
 
-void odometer_checkpoint(OdometerSearch *search, const Mirror *mirror, uint64_t position)
+void odometer_checkpoint(OdometerSearch *search, const Mirror *mirror, const Registers *registers,
+                         uint64_t position)
 {
     if (search->checkpoints == CHECKPOINTS)
         return;
@@ -79,6 +86,7 @@ void odometer_checkpoint(OdometerSearch *search, const Mirror *mirror, uint64_t 
         search->candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
         mirror_visit_written(mirror, note_changed_words, search->candidates);
     }
+    search->registers[search->checkpoints] = *registers;
     const unsigned now = ++search->checkpoints;
     search->positions[now] = position;
     for (guint i = search->candidates->len; i-- > 0;) {
@@ -114,28 +122,71 @@ void odometers_add_memory(Odometers *odometers, OdometerSearch *search)
     g_array_sort(candidates, by_unevenness);
     for (guint i = 0; i < candidates->len && odometers->count < MOST_ODOMETERS; i++) {
         const Candidate *candidate = &g_array_index(candidates, Candidate, i);
-        odometers->list[odometers->count++] = (Odometer){candidate->address, false, candidate->trend.slope};
+        odometers->list[odometers->count++] = odometer_of(candidate->address, false, candidate->trend);
     }
 }
 
-void odometers_add_registers(Odometers *odometers, const Registers *const *states, const uint64_t *positions,
-                             size_t count)
+static void find_range(Odometers *odometers, const Registers *const *states, size_t count)
 {
     odometers->lowest_ip = odometers->lowest_sp = UINT64_MAX;
+    odometers->highest_ip = odometers->highest_sp = 0;
     for (size_t i = 0; i < count; i++) {
         odometers->lowest_ip = MIN(odometers->lowest_ip, states[i]->value[REGISTER_IP]);
         odometers->highest_ip = MAX(odometers->highest_ip, states[i]->value[REGISTER_IP]);
         odometers->lowest_sp = MIN(odometers->lowest_sp, states[i]->value[REGISTER_SP]);
         odometers->highest_sp = MAX(odometers->highest_sp, states[i]->value[REGISTER_SP]);
     }
-    for (Register reg = 0; count > 0 && reg < REGISTER_IP && odometers->count < MOST_REGISTER_ODOMETERS;
-         reg++) {
-        OdometerStep steps[MOST_PROBES];
-        for (size_t i = 1; i < count; i++)
-            steps[i - 1] = odometer_step(states[i - 1]->value[reg], states[i]->value[reg],
-                                         positions[i] - positions[i - 1]);
-        const Trend trend = find_trend(steps, count - 1);
+}
+
+static Trend trend_of(Register reg, const Registers *const *states, const uint64_t *places, size_t count)
+{
+    OdometerStep steps[MOST_STATES];
+    for (size_t i = 1; i < count; i++)
+        steps[i - 1] =
+            odometer_step(states[i - 1]->value[reg], states[i]->value[reg], places[i] - places[i - 1]);
+    return count > 0 ? find_trend(steps, count - 1) : (Trend){0};
+}
+
+void odometers_add_registers(Odometers *odometers, const Registers *const *states, const uint64_t *positions,
+                             size_t count)
+{
+    find_range(odometers, states, count);
+    for (Register reg = 0; reg < REGISTER_IP && odometers->count < MOST_REGISTER_ODOMETERS; reg++) {
+        const Trend trend = trend_of(reg, states, positions, count);
         if (is_odometer(trend))
-            odometers->list[odometers->count++] = (Odometer){reg, true, trend.slope};
+            odometers->list[odometers->count++] = odometer_of(reg, true, trend);
     }
+}
+
+double odometers_time_loop(Odometers *odometers, const OdometerSearch *search, const Registers *const *states,
+                           const uint64_t *elapsed_ns, size_t count)
+{
+    const Registers *inside[MOST_STATES];
+    for (unsigned i = 0; i < search->checkpoints; i++)
+        inside[i] = &search->registers[i];
+    Odometers found = {0};
+    odometers_add_registers(&found, inside, search->positions + 1, search->checkpoints);
+    found.lowest_ip -= LOOP_REACH_BYTES;
+    found.highest_ip += LOOP_REACH_BYTES;
+
+    uint64_t inside_ns[MOST_STATES];
+    size_t inside_count = 0, timed = 0;
+    for (size_t i = 0; i < count; i++) {
+        inside[inside_count] = states[i];
+        inside_ns[inside_count] = elapsed_ns[i];
+        inside_count += odometers_hold_at(&found, states[i]);
+    }
+    double ns_per_word[MOST_REGISTER_ODOMETERS];
+    for (const Odometer *odometer = found.list; odometer < found.list + found.count; odometer++) {
+        const Trend trend = trend_of((Register)odometer->address, inside, inside_ns, inside_count);
+        if (trend.slope * odometer->per_word <= 0)
+            continue;
+        odometers->list[timed] = *odometer;
+        ns_per_word[timed++] = odometer->per_word / trend.slope;
+    }
+    if (timed == 0)
+        return 0;
+    odometers->count = timed;
+    find_range(odometers, inside, inside_count);
+    return statistics_median(ns_per_word, timed);
 }

@@ -34,6 +34,7 @@ struct Runner {
     RunResult result;
     uint32_t unwanted_probes;
     uint64_t ip;
+    const uint8_t *borrowed; /* by the block that has been left in the middle, or NULL */
     uint8_t signal_stack[SIGNAL_STACK_BYTES];
 };
 
@@ -122,6 +123,9 @@ Registers runner_registers(const Runner *runner)
     Registers registers = {.value[REGISTER_IP] = runner->ip};
     for (Gpr reg = 0; reg < GPR_COUNT; reg++)
         registers.value[register_of(reg)] = runner->core->registers[reg];
+    for (Borrowed role = 0; runner->borrowed && role < BORROWED_COUNT; role++)
+        if (runner->borrowed[role] != NO_GPR)
+            registers.value[register_of(runner->borrowed[role])] = runner->core->lent[role];
     return registers;
 }
 
@@ -181,10 +185,7 @@ static void meet(Runner *runner, uint32_t probe, const Registers *registers)
 static void meet_in_block(Runner *runner, const Exit *exit)
 {
     runner->ip = runner->plan->probes[exit->probe].registers.value[REGISTER_IP];
-    Registers registers = runner_registers(runner);
-    for (Borrowed role = 0; role < BORROWED_COUNT; role++)
-        if (exit->translation->borrowed[role] != NO_GPR)
-            registers.value[register_of(exit->translation->borrowed[role])] = runner->core->lent[role];
+    const Registers registers = runner_registers(runner);
     meet(runner, exit->probe, &registers);
 }
 
@@ -243,7 +244,8 @@ static const uint8_t *emulate(Runner *runner, const Translation *translation)
 static const uint8_t *resume_block(Runner *runner, const Exit *exit)
 {
     Core *core = runner->core;
-    const uint8_t *borrowed = exit->translation->borrowed;
+    const uint8_t *borrowed = runner->borrowed = exit->translation->borrowed;
+    runner->ip = exit->translation->block.address;
     core->trace_next = (uint64_t *)core->registers[borrowed[BORROWED_TRACE]];
     if (exit->kind == EXIT_PROBE) {
         meet_in_block(runner, exit);
@@ -265,6 +267,7 @@ static const uint8_t *handle_exit(Runner *runner, const Exit *exit)
 {
     Core *core = runner->core;
     const uint8_t *code;
+    runner->borrowed = NULL;
     switch (exit->kind) {
     case EXIT_ACCESS:
     case EXIT_TRACE_FULL:

@@ -74,7 +74,8 @@ TEST(a_short_phase_is_judged_by_the_window_nearest_to_it)
     assert_float_equal(total_misses(profile).value, 1000 * 10 + 1 * 10000 + 8 * 80000, 1);
 }
 
-TEST(a_window_that_met_a_rare_function_does_not_multiply_it)
+/* Cutting such a window back would make the mean of many runs too low. */
+TEST(a_lucky_window_shows_in_the_error)
 {
     Synthetic made = synthetic_new();
     g_autoptr(Profile) profile = made.profile;
@@ -87,9 +88,8 @@ TEST(a_window_that_met_a_rare_function_does_not_multiply_it)
             synthetic_window_count(&made, "clear", "l2-miss", 16000);
         }
     }
-    /* It took half of its window. Left alone, that window would stand for a hundred times its length. */
-    const double truth = 2 * 2 * 16000, misses = total_misses(profile).value;
-    assert_true(misses >= truth && misses < 2.5 * truth);
+    const Figure misses = total_misses(profile);
+    assert_true(misses.value > 0 && fabs(misses.value - 2 * 2 * 16000) <= misses.error);
 }
 
 TEST(threads_in_one_function_are_weighed_apart)
@@ -217,7 +217,7 @@ int main(void)
         cmocka_unit_test(the_time_profile_corrects_an_unlucky_mix_of_windows),
         cmocka_unit_test(windows_that_come_thick_early_on_weigh_less),
         cmocka_unit_test(a_short_phase_is_judged_by_the_window_nearest_to_it),
-        cmocka_unit_test(a_window_that_met_a_rare_function_does_not_multiply_it),
+        cmocka_unit_test(a_lucky_window_shows_in_the_error),
         cmocka_unit_test(threads_in_one_function_are_weighed_apart),
         cmocka_unit_test(the_time_that_cold_code_took_is_left_out),
         cmocka_unit_test(odometers_correct_the_windows_that_have_none_too),

@@ -13,8 +13,8 @@ enum {
 #define PER_WORD 0.5
 
 static const Odometers in_register = {
-    .count = 1, .list = {{REGISTER_CX, true, PER_WORD}}, .lowest_ip = LOOP_IP, .highest_ip = LOOP_IP};
-static const Odometers in_memory = {.count = 1, .list = {{0x5000, false, PER_WORD}}};
+    .count = 1, .list = {{REGISTER_CX, true, true, PER_WORD}}, .lowest_ip = LOOP_IP, .highest_ip = LOOP_IP};
+static const Odometers in_memory = {.count = 1, .list = {{0x5000, false, true, PER_WORD}}};
 
 /* A sample and a reading after each millisecond, which the thread ran at the given speed. The counter starts
  * over after `lap` words. */
@@ -85,6 +85,17 @@ TEST(a_word_that_advances_in_bursts_or_creeps_is_not_used)
     assert_true(speed_found(&in_memory, two_speeds(speeds, 0.1, 0, 0.1), INFINITY, 1) == 0);
 }
 
+/* As the tail of a search's queue, which hardly moves in one level and races in the next. */
+TEST(only_an_exact_counter_is_believed_far_from_the_window)
+{
+    double speeds[COUNT];
+    Odometers rough = in_register;
+    rough.list[0].is_exact = false;
+    assert_float_equal(speed_found(&rough, two_speeds(speeds, 2, 0, 2), INFINITY, 1), 2, 1e-4);
+    assert_true(speed_found(&rough, two_speeds(speeds, 20, 0, 20), INFINITY, 1) == 0);
+    assert_float_equal(speed_found(&in_register, speeds, INFINITY, 1), 20, 1e-4);
+}
+
 TEST(a_chain_is_timed_by_user_mode_time_alone)
 {
     Sighting sightings[10];
@@ -103,6 +114,7 @@ int main(void)
         cmocka_unit_test(a_counter_that_starts_over_is_followed_or_not_used),
         cmocka_unit_test(a_word_counts_until_the_thread_goes_on_to_other_work),
         cmocka_unit_test(a_word_that_advances_in_bursts_or_creeps_is_not_used),
+        cmocka_unit_test(only_an_exact_counter_is_believed_far_from_the_window),
         cmocka_unit_test(a_chain_is_timed_by_user_mode_time_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
