@@ -5,7 +5,6 @@
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <sys/xattr.h>
@@ -39,8 +38,7 @@ static bool is_deprived(pid_t pid, const char *path, const struct stat *program)
 static bool names_program(pid_t pid, uint64_t name_address, const struct stat *program)
 {
     char name[PATH_MAX] = "";
-    process_vm_readv(pid, &(struct iovec){name, sizeof name - 1}, 1,
-                     &(struct iovec){(void *)name_address, sizeof name - 1}, 1, 0);
+    proc_read_memory(pid, name_address, name, sizeof name - 1);
     g_autofree char *path = g_strdup_printf("/proc/%d/%s/%s", pid, name[0] == '/' ? "root" : "cwd", name);
     struct stat named;
     return stat(path, &named) == 0 && named.st_dev == program->st_dev && named.st_ino == program->st_ino;

@@ -1,7 +1,5 @@
 #include "replay/stopwatch.h"
 
-#include <sys/uio.h>
-
 #include "base/clock.h"
 #include "base/proc.h"
 #include "replay/channel.h"
@@ -34,7 +32,7 @@ struct Stopwatch {
     Report report;
     bool taken;
     uint64_t cpu_ns;
-    ssize_t stack_bytes;
+    size_t stack_bytes;
     uint8_t stack[STACK_BYTES];
 };
 
@@ -50,8 +48,7 @@ static void take_sample(Hold *hold, void *data)
     stopwatch->report.registers = thread_state_registers(&general);
     stopwatch->report.in_kernel = (int64_t)general.orig_rax >= 0;
     stopwatch->cpu_ns = thread_cpu_ns(tid);
-    stopwatch->stack_bytes = process_vm_readv(tid, &(struct iovec){stopwatch->stack, STACK_BYTES}, 1,
-                                              &(struct iovec){(void *)general.rsp, STACK_BYTES}, 1, 0);
+    stopwatch->stack_bytes = proc_read_memory(tid, general.rsp, stopwatch->stack, STACK_BYTES);
 }
 
 static void send_report(const Report *report, const void *body, size_t body_bytes)
@@ -83,7 +80,7 @@ static void sample_thread(Stopwatch *stopwatch, Tracee thread)
                     NULL, 0);
     stopwatch->report.period = stopwatch->cpu_ns - MIN(known->cpu_ns, stopwatch->cpu_ns);
     *known = (Known){.cpu_ns = stopwatch->cpu_ns, .status = status};
-    send_report(&stopwatch->report, stopwatch->stack, (size_t)MAX(stopwatch->stack_bytes, 0));
+    send_report(&stopwatch->report, stopwatch->stack, stopwatch->stack_bytes);
     const Report *report = &stopwatch->report;
     briefing_sight(stopwatch->briefing,
                    &(Sighting){thread, report->time_ns, report->period, report->registers},

@@ -105,6 +105,7 @@ def programs(build, redis_port):
         ("bursts", "bursts 8192 32"),
         ("4 threads", "threads 8192 800"),
     ]
+    inlined = [("three loops", "loops 130"), ("graph search", "search 60")]
     real = [
         ("xz", ["xz", "-6", "-T1", "-c", "small.txt"]),
         ("zstd", ["zstd", "-12", "--single-thread", "--no-asyncio", "-c", "large.txt"]),
@@ -122,6 +123,7 @@ def programs(build, redis_port):
     redis = [shutil.which("redis-server"), "--port", str(redis_port), "--bind", "127.0.0.1", "--save", "", "--hz", "1"]
     return (
         [(name, False, [workloads, *arguments.split()], None) for name, arguments in own]
+        + [(name, False, [str(Path(build) / "tests/programs/inlined"), *arguments.split()], None) for name, arguments in inlined]
         + [(name, True, [shutil.which(command[0]), *command[1:]], None) for name, command in real]
         + [("redis", False, redis, ["sh", "-c", REDIS_CLIENT, str(redis_port)])]
     )

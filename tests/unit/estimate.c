@@ -92,6 +92,28 @@ TEST(a_lucky_window_shows_in_the_error)
     assert_true(misses.value > 0 && fabs(misses.value - 2 * 2 * 16000) <= misses.error);
 }
 
+static void make_loop(Synthetic *made, const char *place, uint64_t header)
+{
+    const LocationId id = profile_stack(made->profile, synthetic_stack(made, place))->location;
+    const LoopId loop = profile_put_loop(
+        made->profile, &(Loop){.header = header, .function = profile_outer_function(made->profile, id)});
+    ((Location *)profile_location(made->profile, id))->loop = loop;
+}
+
+TEST(loops_of_one_function_are_weighed_apart)
+{
+    Synthetic made = synthetic_new();
+    g_autoptr(Profile) profile = made.profile;
+    for (; made.time_ms < 1000; made.time_ms += 100) {
+        spend(&made, "main:10", 2);
+        spend(&made, "main:20", 98);
+        replay(&made, made.time_ms % 200 ? "main:10" : "main:20", made.time_ms % 200 ? 50000 : 100);
+    }
+    make_loop(&made, "main:10", 10);
+    make_loop(&made, "main:20", 20);
+    assert_float_equal(total_misses(profile).value, 20 * 50000 + 980 * 100, 1);
+}
+
 TEST(threads_in_one_function_are_weighed_apart)
 {
     Synthetic made = synthetic_new();
@@ -218,6 +240,7 @@ int main(void)
         cmocka_unit_test(windows_that_come_thick_early_on_weigh_less),
         cmocka_unit_test(a_short_phase_is_judged_by_the_window_nearest_to_it),
         cmocka_unit_test(a_lucky_window_shows_in_the_error),
+        cmocka_unit_test(loops_of_one_function_are_weighed_apart),
         cmocka_unit_test(threads_in_one_function_are_weighed_apart),
         cmocka_unit_test(the_time_that_cold_code_took_is_left_out),
         cmocka_unit_test(odometers_correct_the_windows_that_have_none_too),

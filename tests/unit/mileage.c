@@ -96,6 +96,34 @@ TEST(only_an_exact_counter_is_believed_far_from_the_window)
     assert_float_equal(speed_found(&in_register, speeds, INFINITY, 1), 20, 1e-4);
 }
 
+/* The copy ran 800 words of a loop. `ip` is where the thread then was, at 3 ns a word. */
+static double loop_timed(Odometers *odometers, uint64_t ip)
+{
+    OdometerSearch search = {.checkpoints = CHECKPOINTS};
+    for (uint64_t i = 0; i < CHECKPOINTS; i++) {
+        search.positions[i + 1] = (i + 1) * 100;
+        search.registers[i] = (Registers){{[REGISTER_CX] = (i + 1) * 50, [REGISTER_IP] = LOOP_IP}};
+    }
+    Registers later[10];
+    const Registers *states[10];
+    uint64_t elapsed_ns[10];
+    for (uint64_t i = 0; i < 10; i++) {
+        later[i] = (Registers){{[REGISTER_CX] = (i + 1) * 5000, [REGISTER_IP] = ip}};
+        states[i] = &later[i];
+        elapsed_ns[i] = (i + 1) * 30000;
+    }
+    return odometers_time_loop(odometers, &search, states, elapsed_ns, 10);
+}
+
+TEST(a_loop_that_outruns_its_copy_is_timed_by_its_counter)
+{
+    Odometers odometers = {0};
+    assert_true(loop_timed(&odometers, LOOP_IP + 0x1000) == 0);
+    assert_float_equal(loop_timed(&odometers, LOOP_IP + 8), 3, 1e-6);
+    assert_int_equal(odometers.count, 1);
+    assert_int_equal(odometers.lowest_ip, LOOP_IP + 8);
+}
+
 TEST(a_chain_is_timed_by_user_mode_time_alone)
 {
     Sighting sightings[10];
@@ -115,6 +143,7 @@ int main(void)
         cmocka_unit_test(a_word_counts_until_the_thread_goes_on_to_other_work),
         cmocka_unit_test(a_word_that_advances_in_bursts_or_creeps_is_not_used),
         cmocka_unit_test(only_an_exact_counter_is_believed_far_from_the_window),
+        cmocka_unit_test(a_loop_that_outruns_its_copy_is_timed_by_its_counter),
         cmocka_unit_test(a_chain_is_timed_by_user_mode_time_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
