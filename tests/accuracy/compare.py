@@ -51,7 +51,9 @@ def run(command, client):
 def plain_name(name):
     if re.search(r"^\?\?\?|^\[|0x[0-9a-f]+\]?$|@plt$", name):
         return NAMELESS
-    name = re.sub(r"<.*>", "", name).replace("(anonymous namespace)", "").split("(")[0].rpartition(" ")[2]
+    while (shorter := re.sub(r"<[^<>]*>", "", name)) != name:
+        name = shorter
+    name = name.replace("(anonymous namespace)", "").split("(")[0].rpartition(" ")[2]
     return re.sub(r"^__mem(cpy|move)_.*", "memcpy", re.split(r"[.@]", name)[0])
 
 
