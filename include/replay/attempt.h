@@ -15,7 +15,7 @@ typedef struct {
     bool has_perf;
     bool looks_for_loops; /* code that is owed a window ends the delay */
     bool runs_alone;      /* no other thread advances the counters in its process's memory */
-    bool repeats;         /* an attempt that was spoilt */
+    bool may_be_brief;
     SampleCost sample_cost;
     uint64_t delay_ns; /* of the thread's own time, before the stop */
     uint64_t gap_ns;   /* that is likely to follow the window */

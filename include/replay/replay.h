@@ -13,6 +13,7 @@ typedef struct {
     double budget; /* share of the target's time, up to 1; 0 for the default */
     bool launched;
     bool windows;       /* false: only take time samples */
+    bool logs_heap;     /* that log is only read every few milliseconds, which a pause then has to outlast */
     bool picked_only;   /* replay only processes named to replay_follow(), not all that are sampled */
     unsigned frequency; /* of time samples */
     /* Where perf_event_open is refused: the event of those samples, which replay then takes through ptrace,

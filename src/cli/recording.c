@@ -111,6 +111,7 @@ static bool prepare_replay(Recording *recording, GError **error)
         .budget = plan->options->budget_percent / 100,
         .launched = plan->options->command != NULL,
         .windows = replays(recording),
+        .logs_heap = plan->options->objects,
         .picked_only = plan->target == TARGET_MACHINE,
         .frequency = plan->frequency,
         .time_event = plan->access.refusal ? recording->time_event : 0,

@@ -59,7 +59,7 @@ static bool tries_brief_pause(const Attempt *attempt)
 {
     HelperLink *helper = attempt->plan->helper;
     /* New code may be over before a second try. */
-    return !attempt->plan->repeats && habits_favour_brief_pause(&helper->habits) &&
+    return attempt->plan->may_be_brief && habits_favour_brief_pause(&helper->habits) &&
            (!attempt->approach.aimed || lookout_has_served(&helper->lookout, attempt->approach.ip));
 }
 
@@ -261,8 +261,9 @@ AttemptResult attempt_window(const AttemptPlan *plan)
     if (window->pause_ns > 0)
         habits_learn(&plan->helper->habits, window, attempt->chained, attempt->pause.brief);
     attempt->result.cost_ns = find_cost_ns(attempt);
-    attempt->result.spoilt = attempt->pause.brief ? attempt->outcome != WINDOW_CONFIRMED
-                                                  : attempt->outcome == WINDOW_TOO_SHORT && plan->launched;
+    attempt->result.spoilt = !plan->helper->broken &&
+                             (attempt->pause.brief ? attempt->outcome != WINDOW_CONFIRMED
+                                                   : attempt->outcome == WINDOW_TOO_SHORT && plan->launched);
     attempt->result.wants_long_pause = !attempt->pause.brief;
     return attempt->result;
 }

@@ -10,15 +10,12 @@ enum {
     LEAST_STEPS = 5,
     LEAST_LAPS_SEEN = 2,
 };
-/* A miss to memory takes no more than this many times as long as a hit in L2, and as one in the last level.
- */
+/* A miss to memory takes at most this many times as long as a hit in L2, and as one in the last level. */
 #define MOST_SPEEDUP 40.0
 #define MOST_SLOWDOWN 15.0
-/* A counter that starts over between readings seems to creep, and one that the data drives may creep or race.
- */
+/* A counter that starts over between readings seems to creep; one that the data drives may also race. */
 #define MOST_DOUBTFUL_FACTOR 2.5
-/* Below the first, the few steps that span a new start can be left out. Above the second, they are ambiguous.
- */
+/* Below the first, the few steps that span a new start can be left out. Above the second, laps are unsure. */
 #define LEAST_LAPS_IN_STEP 0.15
 #define MOST_LAPS_IN_STEP 2.0
 

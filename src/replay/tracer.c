@@ -119,7 +119,7 @@ static AttemptResult try_thread(Tracer *tracer, Tracee thread, const AttemptResu
         .launched = config->launched,
         .has_perf = !tracer->stopwatch,
         .runs_alone = runs_alone(tracer->briefing, thread),
-        .repeats = spoilt != NULL,
+        .may_be_brief = !spoilt && !config->logs_heap,
         .sample_cost = tracer->sample_cost,
         .looks_for_loops = looks_for_loops(tracer),
         .delay_ns = spoilt ? LEAST_DELAY_NS : choose_delay_ns(tracer),
