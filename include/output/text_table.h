@@ -26,6 +26,8 @@ void text_table_cell(TextTable *table, const char *text);
 void text_table_remark(TextTable *table, const char *text);
 
 void text_table_print(TextTable *table);
+/* After that: whether a figure that starts with this mark was among those printed. */
+bool text_table_showed_mark(const TextTable *table, char mark);
 
 /* A paragraph, wrapped to the terminal, with the label in a margin of this width. */
 void text_print_wrapped(const ReportStyle *style, const char *label, size_t margin, const char *text);

@@ -21,7 +21,6 @@ typedef struct {
     const Report *report;
     TextTable *table;
     double whole; /* of the column that is sorted by */
-    bool flagged; /* whether any row is */
     size_t row_count;
 } Writer;
 
@@ -117,7 +116,7 @@ static void add_change_cells(const Writer *writer, const Pair *pair, size_t numb
     text_table_cell(writer->table, format_verdict(&change));
 }
 
-static void add_figure_cells(Writer *writer, const Pair *pair, size_t position)
+static void add_figure_cells(const Writer *writer, const Pair *pair, size_t position)
 {
     const Report *report = writer->report;
     const size_t number = report_column(report, position);
@@ -128,7 +127,6 @@ static void add_figure_cells(Writer *writer, const Pair *pair, size_t position)
             ? comparison_figure(report->comparison, pair, SIDE_B, number, false)
             : (Figure){comparison_value(report->comparison, pair, SIDE_B, number, false), NAN};
     const bool flagged = column_flags(column, self);
-    writer->flagged |= flagged;
     g_autofree char *marked = flagged ? g_strconcat("!", format_value(column, self.value).text, NULL) : NULL;
     text_table_cell(writer->table, marked ? marked : format_value(column, self.value).text);
     if (sorted_by)
@@ -142,7 +140,7 @@ static void add_figure_cells(Writer *writer, const Pair *pair, size_t position)
     }
 }
 
-static void add_row(Writer *writer, const Pair *pair, size_t depth)
+static void add_row(const Writer *writer, const Pair *pair, size_t depth)
 {
     const Report *report = writer->report;
     const bool whole = pair == comparison_root(report->comparison);
@@ -222,6 +220,6 @@ void report_write_text(const Report *report)
     if (left_out > 0)
         text_print_formatted(report->style, "", 0, "%zu more; --top N shows N rows.", left_out);
     report_write_legend(report);
-    if (writer.flagged)
+    if (text_table_showed_mark(table, '!'))
         text_print_wrapped(report->style, "!", 2, "over its threshold, and worth a look");
 }

@@ -256,6 +256,16 @@ static void print_row(const TextTable *table, const char *const *cells, GString 
     print_line(&table->style, line);
 }
 
+bool text_table_showed_mark(const TextTable *table, char mark)
+{
+    for (guint i = 0; i < table->cells->len; i++) {
+        const TextColumn *column = column_at(table, i % table->columns->len);
+        if (column->shown && column->alignment == TEXT_RIGHT && *(const char *)table->cells->pdata[i] == mark)
+            return true;
+    }
+    return false;
+}
+
 void text_table_print(TextTable *table)
 {
     g_autoptr(GString) dropped = g_string_new(NULL);

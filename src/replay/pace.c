@@ -7,7 +7,7 @@
 
 #define DEFAULT_BUDGET 0.05
 /* For what cannot be counted, such as caches to fill again long after a pause. */
-#define RESERVE 0.0075
+#define RESERVE 0.01
 /* However much the time samples take of the budget, windows keep this part. */
 #define LEAST_PART 0.25
 /* A launched command may be short, so it pays this much more, most of it in its first seconds. */
