@@ -26,12 +26,6 @@ typedef struct {
     Registers registers;
 } Sighting;
 
-static inline int sighting_compare_times(const void *a, const void *b)
-{
-    const Sighting *first = a, *second = b;
-    return (first->time_ns > second->time_ns) - (first->time_ns < second->time_ns);
-}
-
 /* Shared memory that hotmiss writes without ever waiting, and the tracer reads when it likes. */
 typedef struct {
     ReplayConfig config;

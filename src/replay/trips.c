@@ -37,6 +37,12 @@ struct Trips {
     _Atomic uint64_t slowdown_ns;
 };
 
+static int by_time(gconstpointer a, gconstpointer b)
+{
+    const Sighting *first = a, *second = b;
+    return (first->time_ns > second->time_ns) - (first->time_ns < second->time_ns);
+}
+
 /* As far back from the stop as the trip goes on after it. */
 static GArray *find_sightings(const Briefing *briefing, const Trip *trip)
 {
@@ -50,7 +56,7 @@ static GArray *find_sightings(const Briefing *briefing, const Trip *trip)
             sighting->time_ns <= trip->until_ns + READING_PERIOD_NS)
             g_array_append_vals(found, sighting, 1);
     }
-    g_array_sort(found, sighting_compare_times);
+    g_array_sort(found, by_time);
     return found;
 }
 
