@@ -125,8 +125,9 @@ static gpointer keep_sampling(gpointer untyped)
 {
     Stopwatch *stopwatch = untyped;
     const double period_ns = (double)NS_PER_SECOND / stopwatch_frequency(&stopwatch->briefing->config);
-    uint64_t next_search_ns = 0, next_tick_ns = 0;
-    while (!channel_wait(TRACER_SOCKET_FD, next_tick_ns)) {
+    uint64_t next_search_ns = 0;
+    while (!channel_wait(TRACER_SOCKET_FD,
+                         clock_now_ns() + (uint64_t)(period_ns * g_random_double_range(0.5, 1.5)))) {
         g_mutex_lock(stopwatch->lock);
         const uint64_t started_ns = clock_now_ns();
         if (started_ns >= next_search_ns) {
@@ -136,7 +137,6 @@ static gpointer keep_sampling(gpointer untyped)
         }
         sample_processes(stopwatch);
         g_mutex_unlock(stopwatch->lock);
-        next_tick_ns = clock_now_ns() + (uint64_t)(period_ns * g_random_double_range(0.5, 1.5));
     }
     return NULL;
 }

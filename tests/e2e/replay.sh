@@ -61,7 +61,7 @@ test_flags_the_matrix_product_only_at_a_power_of_two() {
     expect_match 'by 64 bytes' conflicts
     expect_match 'Objects +[^ ].* evicts [^ ]' conflicts
     for size in "matrix 1008" "matrix 1040" "padded-matrix 1024"; do
-        replay -o other.hms -- "$PROGRAMS/workloads" $size 300 >/dev/null
+        replay -o other.hms -- "$PROGRAMS/workloads" $size 800 >/dev/null
         [ -z "$(flagged_lines other.hms)" ]
         expect_true "$(inner_stay other.hms) > 5 * $(inner_stay 1024.hms)"
     done
@@ -80,7 +80,7 @@ test_flags_other_shapes_but_not_streams_or_random_access() {
 
 # Such a window touches only a small part of the lines that the cache holds.
 test_a_few_short_windows_in_a_large_buffer_already_miss() {
-    replay --cache l2=8M:16 --budget 8 -o chase.hms -- "$PROGRAMS/workloads" chase 65536 4 >/dev/null
+    replay --cache l2=8M:16 --budget 8 -o chase.hms -- "$PROGRAMS/workloads" chase 65536 10 >/dev/null
     hotmiss report chase.hms --format csv >functions.csv
     expect_true "$(cell functions.csv follow l2-miss) > 0.3 * $(cell functions.csv follow l1d-miss)"
 }
