@@ -48,7 +48,7 @@ typedef struct {
 
 typedef struct {
     uint64_t target_exists;
-    uint64_t resident_bytes, cpu_ns; /* the helper's own */
+    uint64_t resident_bytes; /* the helper's own */
 } Readiness;
 
 typedef struct {

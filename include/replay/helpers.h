@@ -11,7 +11,7 @@
 typedef struct {
     pid_t target, pid;
     int socket;
-    uint64_t resident_bytes, cpu_ns;
+    uint64_t resident_bytes;
     bool broken;
     /* What the last windows said about the real thread's speed. */
     double ns_per_effort, window_ns;

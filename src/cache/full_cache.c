@@ -1,5 +1,7 @@
 #include "cache/full_cache.h"
 
+#include "base/hash.h"
+
 enum {
     LOG_PER_LINE = 4,
     LOOKAHEAD = 4,
@@ -9,7 +11,7 @@ enum {
 
 static uint32_t *bucket_of(const FullCache *cache, uint64_t line)
 {
-    return &cache->buckets[line * UINT64_C(0x9e3779b97f4a7c15) >> cache->bucket_shift];
+    return &cache->buckets[hash_mix(0, line) >> cache->bucket_shift];
 }
 
 /* The link that leads to the line's entry, or that ends its bucket. */

@@ -1,5 +1,7 @@
 #include "cache/model.h"
 
+#include "base/hash.h"
+
 enum {
     LINES_PER_PAGE = 4096 / CACHE_LINE_BYTES,
     WAY_BITS = 6,
@@ -59,9 +61,8 @@ static inline bool access_level(const CacheModel *model, DataCache *cache, uint6
 
 static uint64_t scatter(uint64_t line)
 {
-    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
-    const uint64_t page = line / LINES_PER_PAGE * golden_ratio;
-    return ((page ^ page >> 32) * golden_ratio >> 32) * LINES_PER_PAGE + line % LINES_PER_PAGE;
+    const uint64_t page = hash_mix(0, line / LINES_PER_PAGE);
+    return (hash_mix(0, page ^ page >> 32) >> 32) * LINES_PER_PAGE + line % LINES_PER_PAGE;
 }
 
 static bool access_l2(CacheModel *model, uint64_t line, bool is_data, CacheMiss *miss)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/proc.h"
 #include "base/row_set.h"
 #include "base/self.h"
@@ -143,7 +144,7 @@ static size_t drop_repeats(HeapReader *reader, size_t count)
     size_t kept = count;
     for (size_t i = count; i-- > 0;) {
         const HeapEntry entry = entries[i];
-        uint16_t *later = &reader->later[entry.block * UINT64_C(0x9e3779b97f4a7c15) >> 48];
+        uint16_t *later = &reader->later[hash_mix(0, entry.block) >> 48];
         if (*later < kept || *later >= count || memcmp(&entries[*later], &entry, sizeof entry) != 0) {
             entries[--kept] = entry;
             *later = (uint16_t)kept;

@@ -4,7 +4,6 @@
 
 #include <sys/resource.h>
 
-#include "base/clock.h"
 #include "replay/channel.h"
 #include "replay/confine.h"
 #include "replay/simulation.h"
@@ -50,7 +49,6 @@ static bool prepare(Helper *helper)
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     readiness.resident_bytes = (uint64_t)usage.ru_maxrss << 10;
-    readiness.cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     return channel_send(helper->socket, &readiness, sizeof readiness, NULL, 0);
 }
 

@@ -100,7 +100,6 @@ static bool prepare(HelperLink *link)
         !helper_receive_exactly(link, &readiness, sizeof readiness))
         return false;
     link->resident_bytes = readiness.resident_bytes;
-    link->cpu_ns = readiness.cpu_ns;
     errno = ESRCH;
     return readiness.target_exists;
 }

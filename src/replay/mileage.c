@@ -83,12 +83,13 @@ static uint64_t sampled_between(const Mileage *mileage, uint64_t from_ns, uint64
 }
 
 /* Where the thread mostly waited, too little of the time is known. */
-static size_t list_memory_steps(const Mileage *mileage, size_t which, OdometerStep *steps)
+static size_t list_memory_steps(const Mileage *mileage, const uint64_t *spans_ns, size_t which,
+                                OdometerStep *steps)
 {
     size_t count = 0;
     for (size_t i = 1; i < mileage->reading_count; i++) {
         const MileageReading *before = &mileage->readings[i - 1], *after = before + 1;
-        const uint64_t ns = sampled_between(mileage, before->time_ns, after->time_ns);
+        const uint64_t ns = spans_ns[i];
         if (ns > (after->time_ns - before->time_ns) / 2)
             steps[count++] = odometer_step(before->values[which], after->values[which], ns);
     }
@@ -154,12 +155,16 @@ double mileage_speed(const Mileage *mileage)
 {
     g_autofree OdometerStep *steps =
         g_new(OdometerStep, MAX(mileage->sighting_count, mileage->reading_count));
+    g_autofree uint64_t *spans_ns = g_new0(uint64_t, mileage->reading_count);
+    for (size_t i = 1; i < mileage->reading_count; i++)
+        spans_ns[i] =
+            sampled_between(mileage, mileage->readings[i - 1].time_ns, mileage->readings[i].time_ns);
     double speeds[MOST_ODOMETERS + 1];
     size_t found = 0;
     for (size_t which = 0; which < mileage->odometers->count; which++) {
         const Odometer *odometer = &mileage->odometers->list[which];
         const size_t count = odometer->in_register ? list_register_steps(mileage, odometer, steps)
-                                                   : list_memory_steps(mileage, which, steps);
+                                                   : list_memory_steps(mileage, spans_ns, which, steps);
         speeds[found] = speed_by(odometer, steps, drop_standstills(steps, count), mileage->window_speed);
         found += speeds[found] > 0;
     }

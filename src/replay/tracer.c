@@ -32,6 +32,7 @@ enum {
 /* Without perf: what the budget is charged for each brief stop. */
 #define STOP_COST_NS (50 * NS_PER_US)
 #define IDLE_POLL_NS (5 * NS_PER_MS)
+#define MOST_POLL_NS (20 * NS_PER_MS)
 /* A thread that cannot be traced is not tried again for about this much of its budget. */
 #define REFUSAL_COST_NS (20 * NS_PER_MS)
 
@@ -173,7 +174,7 @@ static uint64_t work(Tracer *tracer)
         take_window(tracer, thread);
         return 0;
     }
-    return clock_now_ns() + CLAMP(pace_wait_ns(&tracer->pace), IDLE_POLL_NS, MOST_DELAY_NS / 2);
+    return clock_now_ns() + CLAMP(pace_wait_ns(&tracer->pace), IDLE_POLL_NS, MOST_POLL_NS);
 }
 
 int tracer_run(void)

@@ -1,5 +1,7 @@
 #include "ui/list.h"
 
+#include "base/hash.h"
+
 enum {
     INDENT = 2,
     SCROLL_MARGIN = 2,
@@ -25,7 +27,7 @@ void list_deinit(List *list)
 
 static uint64_t extend_path(uint64_t path, uint64_t identity)
 {
-    const uint64_t mixed = (path ^ identity) * UINT64_C(0x9e3779b97f4a7c15) + 1;
+    const uint64_t mixed = hash_mix(0, path ^ identity) + 1;
     return mixed ^ mixed >> 29;
 }
 
