@@ -87,7 +87,9 @@ test_tasks_nest_and_belong_to_their_thread() {
 }
 
 test_tasks_need_no_stacks() {
-    hotmiss record --engine timer --no-stacks -o run.hms "$PROGRAMS/phases" forever &
+    # An inlined function would stand under its caller even without stacks.
+    gcc -D_GNU_SOURCE -O2 -fno-inline -g -I"$ROOT/include" -o phases "$ROOT/tests/programs/phases.c" -pthread
+    hotmiss record --engine timer --no-stacks -o run.hms ./phases forever &
     eventually eval 'by task,function 2>/dev/null && grep -q "^solve/gather,chase," table' || { touch stop && fail "$(cat table)"; }
     touch stop
     wait $!
