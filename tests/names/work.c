@@ -1,4 +1,5 @@
-/* Built in many ways by the tests of names. With an argument it runs until that file exists. */
+/* Built in many ways by the tests of names. With an argument it runs until that file exists.
+ * Each loop outlasts a sampling period, as shorter ones can fall into step with the timer. */
 #include <unistd.h>
 
 #include "../support/busy.h"
@@ -9,18 +10,18 @@
 
 static inline __attribute__((always_inline)) void inlined(void)
 {
-    SPIN(300000); /* the inlined line */
+    SPIN(10000000); /* the inlined line */
 }
 
 NOINLINE static void HOT(void)
 {
     inlined();
-    SPIN(300000); /* its own line */
+    SPIN(10000000); /* its own line */
 }
 
 NOINLINE static void other(void)
 {
-    SPIN(300001);
+    SPIN(10000001);
 }
 
 void middle(void);
